@@ -1,0 +1,1 @@
+"""The command line, Prefect flows, MLflow tracking and reports. No learning logic."""

@@ -1,0 +1,191 @@
+"""The scikit-learn face of the loop: validate once, run the method's hooks, keep what explains the run."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from ssl_core.features import Array, Features, Matrix
+from ssl_core.loop import Geometry, GeometryT, Method, State, drive
+from ssl_core.parallel import serial_blas
+from ssl_core.targets import Target, class_target, regression_target
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Everything that the loop needs: a method, its view of the rows, and the labels."""
+
+    method: Method[Any]
+    geometry: Geometry
+    target: Target
+
+    def start(self) -> State:
+        with serial_blas():
+            return self.method.start(self.geometry, self.target.values)
+
+
+class LoopEstimator(BaseEstimator):
+    """`fit` is `pose`, then the loop, then `conclude`. The flow calls the same three, with tasks in between.
+
+    Attributes
+    ----------
+    transduction_ : (n_rows,) the given label of each training row, or else the final model's answer.
+    labeled_iter_ : (n_rows,) the iteration that labelled each row: 0 if given, -1 if none did.
+    n_iter_ : the number of iterations that were run.
+    stop_reason_ : why the loop ended.
+    model_ : the final model.
+    features_ : what the model's input columns stand for.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from all rows of `X`. Those whose `y` is NaN or None are unlabelled."""
+        problem = self.pose(X, y)
+        return self.conclude(problem, drive(problem.method, problem.geometry, problem.start()))
+
+    def pose(self, X: Any, y: Any) -> Problem:
+        """Check and encode the data, and do the method's label-free work."""
+        with serial_blas():
+            target = self.read_target(y)
+            method, matrix, self.features_ = self._encode_training(X, target)
+            check_consistent_length(matrix, target.values)
+            return Problem(method, method.prepare(matrix, self.features_), target)
+
+    def conclude(self, problem: Problem, state: State) -> Self:
+        """Fit the final model on the loop's last state, and fill in the unlabelled rows."""
+        unlabeled = np.flatnonzero(~state.given)
+        with serial_blas():
+            self.model_ = problem.method.finish(problem.geometry, state)
+            answers = None
+            if len(unlabeled):
+                answers = problem.method.transduce(problem.geometry, state, self.model_, unlabeled)
+        self._keep_answers(problem.target, unlabeled, answers)
+        self.labeled_iter_, self.n_iter_, self.stop_reason_ = state.joined, state.iteration, state.stop_reason
+        return self
+
+    def read_target(self, y: Any) -> Target:
+        """`y` as the loop sees it."""
+        raise NotImplementedError
+
+    def encode(self, X: Any) -> Matrix:
+        """New rows as `model_` sees them."""
+        raise NotImplementedError
+
+    def _encode_training(self, X: Any, target: Target) -> tuple[Method[Any], Matrix, Features]:
+        raise NotImplementedError
+
+    def _keep_answers(self, target: Target, unlabeled: Array, answers: Array | None) -> None:
+        raise NotImplementedError
+
+    def _answer(self, X: Any) -> Array:
+        check_is_fitted(self)
+        with serial_blas():
+            return self.model_.predict(self.encode(X))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+
+class Regressor(RegressorMixin, LoopEstimator):
+    """A loop estimator whose target is a measurement."""
+
+    def read_target(self, y: Any) -> Target:
+        return regression_target(y)
+
+    def predict(self, X: Any) -> Array:
+        """A value for each row of `X`."""
+        return self._answer(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² on the rows that have a label."""
+        values = regression_target(y).values
+        real = ~np.isnan(values)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[real]
+        return float(r2_score(values[real], self.predict(X)[real], sample_weight=weights))
+
+    def _keep_answers(self, target: Target, unlabeled: Array, answers: Array | None) -> None:
+        self.transduction_ = target.values.copy()
+        if answers is not None:
+            self.transduction_[unlabeled] = answers
+
+
+class Classifier(ClassifierMixin, LoopEstimator):
+    """A loop estimator whose target is a class.
+
+    Attributes
+    ----------
+    classes_ : (n_classes,) sorted, as the columns of `predict_proba` are.
+    class_order_ : (n_classes,) for each of `classes_`, its column in `model_.predict`.
+    label_distributions_ : (n_rows, n_classes) the probabilities behind `transduction_`.
+    """
+
+    def read_target(self, y: Any) -> Target:
+        return class_target(y)
+
+    def predict_proba(self, X: Any) -> Array:
+        """For each row of `X`, the probability of each of `classes_`."""
+        return self._answer(X)[:, self.class_order_]
+
+    def predict(self, X: Any) -> Array:
+        """The most probable class of each row of `X`."""
+        return self.most_probable(self.predict_proba(X))
+
+    def most_probable(self, probabilities: Array) -> Array:
+        """The class that each row of probabilities favours. A tie goes to the class seen first in `fit`."""
+        by_appearance = np.argsort(self.class_order_)
+        return self.classes_[by_appearance[probabilities[:, by_appearance].argmax(axis=1)]]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy on the rows that have a label."""
+        labels = np.asarray(y, dtype=object).ravel()
+        real = self._has_label(labels)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[real]
+        return float(np.average(labels[real] == self.predict(X)[real], weights=weights))
+
+    def _has_label(self, labels: Array) -> Array:
+        return pd.notna(labels)
+
+    def _keep_answers(self, target: Target, unlabeled: Array, answers: Array | None) -> None:
+        assert target.classes is not None
+        self.class_order_ = np.argsort(target.classes)
+        self.classes_ = target.classes[self.class_order_]
+        probabilities = (target.values[:, None] == np.arange(len(self.classes_))).astype(np.float64)
+        if answers is not None:
+            probabilities[unlabeled] = answers
+        self.label_distributions_ = probabilities[:, self.class_order_]
+        self.transduction_ = self.most_probable(self.label_distributions_)
+
+
+class ArrayEstimator(LoopEstimator, Method[GeometryT]):
+    """A method that is its own estimator, on numeric arrays. It takes sparse ones if it takes text as words."""
+
+    def encode(self, X: Any) -> Matrix:
+        return self._validate(X, reset=False)
+
+    def _encode_training(self, X: Any, target: Target) -> tuple[Method[Any], Matrix, Features]:
+        matrix = self._validate(X, reset=True)
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
+        return self, matrix, Features.numbers(names)
+
+    def _validate(self, X: Any, reset: bool) -> Matrix:
+        accept_sparse = "csr" if get_tags(self).input_tags.sparse else False
+        matrix = validate_data(self, X, reset=reset, accept_sparse=accept_sparse, dtype=np.float64, order="C")
+        return sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self.text_encoding != "topics"
+        return tags
+
+
+class RegressionMethod(Regressor, ArrayEstimator[GeometryT]):
+    """Subclass this, write the hooks of `Method`, and add a line to the registry."""
+
+
+class ClassificationMethod(Classifier, ArrayEstimator[GeometryT]):
+    """Subclass this, write the hooks of `Method`, and add a line to the registry."""

@@ -1,0 +1,1 @@
+"""Judge a method on real labels only."""

@@ -1,0 +1,1 @@
+"""Neighbours, edge weights and solvers on graphs."""

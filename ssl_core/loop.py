@@ -1,0 +1,163 @@
+"""The one loop that every method runs on: a pure step over an immutable state."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
+
+import numpy as np
+
+from ssl_core.features import Array, Features, Matrix, TextEncoding
+from ssl_core.parallel import serial_blas
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NEVER = -1
+NO_UNLABELED_ROWS = "no unlabelled rows are left"
+MAX_ITER_REACHED = "max_iter was reached"
+NONE_ACCEPTED = "no row was accepted"
+CONVERGED = "converged"
+NOTHING_TO_ITERATE = "the method has one step"
+
+Description: TypeAlias = "dict[str, str | pd.DataFrame]"
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """All that needs no label. A method subclasses it to hold its scaling, neighbours or clusters.
+
+    Every cross-validation fold shares one geometry, from several threads at once.
+    """
+
+    X: Matrix
+    features: Features
+
+
+@dataclass(frozen=True)
+class State:
+    """Where the loop stands. It holds arrays and never a fitted model, so it is the whole checkpoint.
+
+    Attributes
+    ----------
+    labels : (n_rows,) given labels and pseudo-labels, NaN elsewhere. Classes are the codes 0, 1, 2, ...
+    joined : (n_rows,) the iteration that first labelled each row: 0 if given, `NEVER` if none has.
+    scores : (n_rows,) why a row was accepted or, if `soft`, its weight. NaN for the other rows.
+    soft : whether each iteration labels all of U anew, instead of moving rows from U to L.
+    arrays : whatever else the method carries from step to step.
+    metrics : figures about the latest iteration.
+    stop_reason : set once the loop is over.
+    """
+
+    labels: Array
+    joined: Array
+    scores: Array
+    iteration: int = 0
+    soft: bool = False
+    arrays: Mapping[str, Array] = field(default_factory=dict)
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    stop_reason: str | None = None
+
+    @classmethod
+    def initial(cls, y: Array, **fields: Any) -> Self:
+        """Iteration 0: the given labels, with NaN for the unlabelled rows."""
+        joined = np.where(np.isnan(y), NEVER, 0).astype(np.int32)
+        return cls(y, joined, np.full(len(y), np.nan), **fields)
+
+    @property
+    def given(self) -> Array:
+        """A mask of the rows with a real label."""
+        return self.joined == 0
+
+    @property
+    def labeled(self) -> Array:
+        """A mask of the enlarged L: real labels and pseudo-labels."""
+        return self.joined != NEVER
+
+    @property
+    def n_classes(self) -> int:
+        """For a classifier. Every code below this number has a given row."""
+        return int(self.labels[self.given].max()) + 1
+
+    def advance(self, **fields: Any) -> Self:
+        """The next iteration, with the same labels."""
+        return replace(self, iteration=self.iteration + 1, **{"metrics": {}, **fields})
+
+    def accept(self, rows: Array, labels: Array, scores: Array, **fields: Any) -> Self:
+        """The next iteration, in which `rows` (indices or a mask) take these pseudo-labels."""
+        new_labels, joined, new_scores = self.labels.copy(), self.joined.copy(), self.scores.copy()
+        new_labels[rows], new_scores[rows] = labels, scores
+        joined[rows] = np.where(joined[rows] == NEVER, self.iteration + 1, joined[rows])
+        return self.advance(labels=new_labels, joined=joined, scores=new_scores, **fields)
+
+    def soft_label(self, labels: Array, weights: Array, **fields: Any) -> Self:
+        """The next iteration, in which the rows `~given` take these labels with these weights."""
+        return self.accept(~self.given, labels, weights, soft=True, **fields)
+
+
+class Model(ABC):
+    """A fitted predictor. Ours are frozen dataclasses of plain arrays, which is what makes them storable."""
+
+    @abstractmethod
+    def predict(self, X: Matrix) -> Array:
+        """Values (n_rows,) or class probabilities (n_rows, n_classes), for rows encoded like `Geometry.X`."""
+
+    def members(self) -> Mapping[str, "Model"]:
+        """The named parts that also predict alone, from the same X. A run scores each on real labels."""
+        return {}
+
+    def describe(self, features: Features) -> Description:
+        """Titled texts and tables that explain the model in the user's terms. The report shows them."""
+        return {}
+
+
+GeometryT = TypeVar("GeometryT", bound=Geometry)
+
+
+class Method(ABC, Generic[GeometryT]):
+    """A way to learn from L and U. No hook changes its arguments or `self`, or does any I/O."""
+
+    text_encoding: ClassVar[TextEncoding] = "topics"
+    """How the front door encodes text columns for this method. Only `topics` is dense."""
+
+    def prepare(self, X: Matrix, features: Features) -> GeometryT:
+        """Do the work that needs no label."""
+        return Geometry(X, features)  # type: ignore[return-value]
+
+    def start(self, geometry: GeometryT, y: Array) -> State:
+        """Iteration 0. `y` is float, with NaN for the unlabelled rows, of which there may be none."""
+        return State.initial(y)
+
+    @abstractmethod
+    def step(self, geometry: GeometryT, state: State) -> tuple[State, Model]:
+        """One iteration, and the predictor that it arrived at."""
+
+    @abstractmethod
+    def finish(self, geometry: GeometryT, state: State) -> Model:
+        """The final model, from the last state alone."""
+
+    def transduce(self, geometry: GeometryT, state: State, model: Model, rows: Array) -> Array:
+        """The final answers for the geometry's own rows at these indices, shaped like `Model.predict`'s."""
+        return model.predict(geometry.X[rows])
+
+
+def drive(
+    method: Method[GeometryT], geometry: GeometryT, state: State, advance: Callable[[State], State] | None = None
+) -> State:
+    """Step until the state has a stop reason. The flow passes an `advance` that makes each step a task."""
+    with serial_blas():
+        while state.stop_reason is None:
+            state = advance(state) if advance else method.step(geometry, state)[0]
+    return state
+
+
+def solve(method: Method[GeometryT], geometry: GeometryT, y: Array) -> tuple[State, Model]:
+    """The whole loop, for a cross-validation fold or a method that is built from others."""
+    with serial_blas():
+        state = drive(method, geometry, method.start(geometry, y))
+        return state, method.finish(geometry, state)
+
+
+def derive_seed(seed: int | None, *path: int) -> int:
+    """A seed for one (iteration, member, ...), so that a resumed run draws what an unbroken one does."""
+    return int(np.random.SeedSequence(seed, spawn_key=path).generate_state(1)[0] >> 1)
