@@ -29,6 +29,7 @@ class FrontDoor(LoopEstimator):
     method: str
     params: Mapping[str, Any] | None
     random_state: int | None
+    column_types: Mapping[str, str] | None
 
     def encode(self, X: Any) -> Matrix:
         return self.encoder_.transform(X)
@@ -36,7 +37,11 @@ class FrontDoor(LoopEstimator):
     def _encode_training(self, X: Any, target: Target) -> tuple[Method[Any], Matrix, Features]:
         method = build_method(self.task, self.method, self.params, self.random_state)
         self.encoder_, matrix = fit_encoder(
-            X, ~np.isnan(target.values), text=method.text_encoding, dense=not get_tags(method).input_tags.sparse
+            X,
+            labeled=~np.isnan(target.values),
+            text=method.text_encoding,
+            dense=not get_tags(method).input_tags.sparse,
+            column_types=self.column_types,
         )
         self.n_features_in_ = self.encoder_.n_columns
         if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
@@ -57,6 +62,7 @@ class FewLabelRegressor(Regressor, FrontDoor):
     method : ``auto``, ``mssra``, ``coreg`` or ``graph``; or, on labels only, ``m5``, ``svr`` or ``forest``.
     params : the method's settings. An estimator among them may be named by its import path.
     random_state : the seed of all randomness.
+    column_types : ``number``, ``category``, ``date``, ``text`` or ``identifier``, for columns that were typed wrongly.
 
     Examples
     --------
@@ -68,11 +74,16 @@ class FewLabelRegressor(Regressor, FrontDoor):
     task = "regression"
 
     def __init__(
-        self, method: str = "auto", params: Mapping[str, Any] | None = None, random_state: int | None = 0
+        self,
+        method: str = "auto",
+        params: Mapping[str, Any] | None = None,
+        random_state: int | None = 0,
+        column_types: Mapping[str, str] | None = None,
     ) -> None:
         self.method = method
         self.params = params
         self.random_state = random_state
+        self.column_types = column_types
 
 
 class FewLabelClassifier(Classifier, FrontDoor):
@@ -83,6 +94,7 @@ class FewLabelClassifier(Classifier, FrontDoor):
     method : ``auto``, or another name in `ssl_core.registry`.
     params : the method's settings. An estimator among them may be named by its import path.
     random_state : the seed of all randomness.
+    column_types : ``number``, ``category``, ``date``, ``text`` or ``identifier``, for columns that were typed wrongly.
     views : two lists of column names or patterns such as ``title_*``, for the methods that learn from two views.
     unlabeled : a value of `y` that marks unlabelled rows, as NaN and None always do. It has to be given only
         where integer classes hold -1 and 0 and nothing is blank: -1 for scikit-learn's marker, or None.
@@ -95,12 +107,14 @@ class FewLabelClassifier(Classifier, FrontDoor):
         method: str = "auto",
         params: Mapping[str, Any] | None = None,
         random_state: int | None = 0,
+        column_types: Mapping[str, str] | None = None,
         views: Sequence[Sequence[str | int]] | None = None,
         unlabeled: Any = "auto",
     ) -> None:
         self.method = method
         self.params = params
         self.random_state = random_state
+        self.column_types = column_types
         self.views = views
         self.unlabeled = unlabeled
 
