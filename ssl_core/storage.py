@@ -1,0 +1,169 @@
+"""Save models and checkpoints as JSON and plain arrays in a zip file. Loading never runs code that a file names.
+
+Our own classes are stored by name, with their fields. A user's estimator is stored with skops, and is loaded
+only if all of its types come from scikit-learn or from a module that the caller trusts.
+"""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Collection, Mapping
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from os import PathLike
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from ssl_core.base import LoopEstimator
+from ssl_core.errors import InputError
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+ALWAYS_TRUSTED = ("ssl_core", "sklearn")
+INERT_TYPES = frozenset({"numpy.dtype", "builtins.object"})
+
+File: TypeAlias = str | PathLike[str] | IO[bytes]
+
+
+class DamagedFileError(InputError):
+    """The bytes are not the ones that were written."""
+
+
+def save_model(model: Any, file: File) -> None:
+    """Write a fitted estimator, or any other value of this package, to a path or a binary file."""
+    with zipfile.ZipFile(file, "w") as archive:
+        value = _Writer(archive).write(model)
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps({"format": FORMAT_VERSION, "value": value}))
+
+
+def load_model(file: File, trust: Collection[str] = ()) -> Any:
+    """Read what `save_model` wrote. `trust` names further modules whose estimators it may hold."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            manifest = json.loads(archive.read(MANIFEST))
+            if manifest["format"] > FORMAT_VERSION:
+                raise InputError(f"This file has format {manifest['format']}, from a newer fewlabel. Upgrade to it.")
+            return _Reader(archive, trust).read(manifest["value"])
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, TypeError, ValueError) as error:
+        raise DamagedFileError(f"This is not a fewlabel file, or it is damaged ({error}).") from error
+
+
+def _is_ours(cls: Any) -> bool:
+    return (
+        isinstance(cls, type)
+        and _within(cls.__module__, ["ssl_core"])
+        and (is_dataclass(cls) or issubclass(cls, LoopEstimator))
+    )
+
+
+def _within(name: str, packages: Collection[str]) -> bool:
+    return any(f"{name}.".startswith(f"{package}.") for package in packages)
+
+
+class _Writer:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.archive = archive
+
+    def write(self, value: Any) -> Any:
+        match value:
+            case np.generic():
+                return {"scalar": self.write(np.asarray(value))}
+            case None | bool() | int() | float() | str():
+                return value
+            case list():
+                return [self.write(item) for item in value]
+            case tuple() | range():
+                return {"tuple": self.write(list(value))}
+            case Mapping():
+                return {"mapping": [self.write([key, item]) for key, item in value.items()]}
+            case np.ndarray() if value.dtype == object:
+                return {"objects": self.write(value.ravel().tolist()), "shape": value.shape}
+            case np.ndarray():
+                with self._new_entry(".npy") as entry:
+                    np.save(entry, value, allow_pickle=False)
+                return {"array": self.archive.namelist()[-1]}
+            case sparse.csr_array() | sparse.csr_matrix():
+                return {"csr": self.write([value.data, value.indices, value.indptr]), "shape": value.shape}
+        cls = type(value)
+        if _is_ours(cls):
+            state = {f.name: getattr(value, f.name) for f in fields(value)} if is_dataclass(value) else vars(value)
+            written = {name: self.write(item) for name, item in state.items()}
+            return {"class": f"{cls.__module__}.{cls.__name__}", "fields": written}
+        import skops.io  # a second to import, which our own estimators do not need
+
+        with self._new_entry(".skops") as entry:
+            entry.write(skops.io.dumps(value))
+        return {"skops": self.archive.namelist()[-1]}
+
+    def _new_entry(self, suffix: str) -> IO[bytes]:
+        # A bare ZipInfo has a fixed date, so equal values give equal bytes.
+        return self.archive.open(zipfile.ZipInfo(f"{len(self.archive.filelist)}{suffix}"), "w", force_zip64=True)
+
+
+class _Reader:
+    def __init__(self, archive: zipfile.ZipFile, trust: Collection[str]) -> None:
+        self.archive = archive
+        self.trust = trust
+
+    def read(self, node: Any) -> Any:
+        match node:
+            case list():
+                return [self.read(item) for item in node]
+            case {"scalar": array}:
+                return self.read(array)[()]
+            case {"tuple": items}:
+                return tuple(self.read(items))
+            case {"mapping": pairs}:
+                return dict(self.read(pairs))
+            case {"objects": items, "shape": shape}:
+                return np.fromiter(self.read(items), dtype=object).reshape(shape)
+            case {"array": name}:
+                return np.load(io.BytesIO(self.archive.read(name)), allow_pickle=False)
+            case {"csr": parts, "shape": shape}:
+                return sparse.csr_array(tuple(self.read(parts)), shape=tuple(shape))
+            case {"class": name, "fields": state}:
+                if not _is_ours(cls := _find(name, ["ssl_core"])):
+                    raise InputError(f"The file names {name!r}, which is not a part of any fewlabel model.")
+                instance = object.__new__(cls)
+                vars(instance).update({field: self.read(item) for field, item in state.items()})
+                return instance
+            case {"skops": name}:
+                return self._read_estimator(self.archive.read(name))
+            case dict():
+                raise ValueError(f"unknown entry {list(node)}")
+        return node
+
+    def _read_estimator(self, data: bytes) -> Any:
+        import skops.io
+
+        names = skops.io.get_untrusted_types(data=data)
+        if refused := [name for name in names if not self._trusts(name)]:
+            flags = " ".join(sorted({f"--trust {name.partition('.')[0]}" for name in refused}))
+            raise InputError(
+                f"The model holds {', '.join(refused)}, and loading that could run any code. "
+                f"If you trust the file's maker, add {flags}."
+            )
+        return skops.io.loads(data, trusted=names)
+
+    def _trusts(self, name: str) -> bool:
+        if name in INERT_TYPES or _within(name, self.trust):
+            return True
+        # A trusted module also holds whatever it imports, so ask where the thing itself was defined.
+        found = _find(name, ALWAYS_TRUSTED)
+        return isinstance(found, type) and _within(found.__module__, ALWAYS_TRUSTED)
+
+
+def _find(name: str, packages: Collection[str]) -> Any:
+    """The object of this dotted name, or None. Nothing outside `packages` is imported."""
+    module, _, attribute = name.rpartition(".")
+    if not _within(module, packages):
+        return None
+    try:
+        return getattr(import_module(module), attribute, None)
+    except ImportError:
+        return None

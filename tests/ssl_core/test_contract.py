@@ -1,0 +1,338 @@
+"""What every method promises. A method joins these tests by having a line in the registry."""
+
+import io
+import tracemalloc
+from dataclasses import replace
+from inspect import signature
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import clone, is_classifier
+from sklearn.datasets import make_blobs
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.utils import get_tags
+from sklearn.utils.estimator_checks import check_estimator
+
+from ssl_core import FewLabelClassifier, FewLabelRegressor, InputError, load_model, registry, save_model
+from ssl_core.loop import drive
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::sklearn.exceptions.ConvergenceWarning")
+
+N_ROWS, N_GIVEN = 150, 36
+
+
+def methods(*tasks):
+    return pytest.mark.parametrize(
+        ("task", "name"),
+        [
+            pytest.param(task, name, id=path.rpartition(".")[2])
+            for task in tasks
+            for name, path in registry.METHODS[task].items()
+        ],
+    )
+
+
+every_method = methods("regression", "classification")
+every_regressor = methods("regression")
+every_classifier = methods("classification")
+
+
+def door(task, name):
+    return (FewLabelRegressor if task == "regression" else FewLabelClassifier)(name, random_state=0)
+
+
+def estimator(task, name):
+    cls = registry.method_class(task, name)
+    return cls(random_state=0) if "random_state" in signature(cls).parameters else cls()
+
+
+def table(task, n_rows=N_ROWS, n_features=6):
+    """Positive features, the truth, and the target with only its first rows given."""
+    rng = np.random.default_rng(0)
+    if task == "regression":
+        X = rng.uniform(1, 3, (n_rows, n_features))
+        truth = 3 * X[:, 0] - 2 * X[:, 1] + np.sin(2 * X[:, 2]) + rng.normal(0, 0.1, n_rows)
+    else:
+        centers = 6.0 + 4 * (np.arange(n_features) % 3 == np.arange(3)[:, None])
+        X, truth = make_blobs(n_rows, centers=centers, random_state=0)
+    y = np.where(np.arange(n_rows) < N_GIVEN, truth, np.nan)
+    return pd.DataFrame(X).add_prefix("f"), truth, y
+
+
+def answers(model, X):
+    return model.predict_proba(X) if is_classifier(model) else model.predict(X)
+
+
+def error(task, predicted, truth):
+    if task == "regression":
+        return np.sqrt(np.mean((predicted - truth) ** 2)) / truth.std()
+    return np.mean(predicted != truth)
+
+
+def assert_sound(model, X):
+    result = answers(model, X)
+    assert np.isfinite(result).all()
+    if is_classifier(model):
+        assert result.shape == (len(X), len(model.classes_))
+        assert (result >= 0).all()
+        np.testing.assert_allclose(result.sum(axis=1), 1)
+
+
+@every_method
+def test_check_estimator(task, name):
+    check_estimator(estimator(task, name), on_skip=None)
+
+
+@pytest.mark.parametrize("model", [FewLabelRegressor("svr"), FewLabelClassifier("gaussian_em")], ids=repr)
+def test_check_estimator_on_the_front_doors(model):
+    check_estimator(model, on_skip=None)
+
+
+@every_method
+def test_fills_in_the_blanks_and_keeps_given_labels(task, name):
+    X, truth, y = table(task)
+    model = door(task, name).fit(X, y)
+    np.testing.assert_array_equal(model.transduction_[:N_GIVEN], y[:N_GIVEN])
+    limit = 0.7 if task == "regression" else 0.15
+    assert error(task, model.transduction_[N_GIVEN:], truth[N_GIVEN:]) < limit
+    assert error(task, model.predict(X[N_GIVEN:]), truth[N_GIVEN:]) < limit
+    assert model.n_iter_ >= 1
+    assert all(isinstance(part, str | pd.DataFrame) for part in model.model_.describe(model.features_).values())
+    for member in model.model_.members().values():
+        assert member.predict(model.encode(X)).shape == answers(model, X).shape
+
+
+@every_method
+def test_a_step_is_pure_and_a_stored_state_resumes_bit_for_bit(task, name):
+    X, _, y = table(task)
+    unbroken = door(task, name).fit(X, y)
+    resumed = door(task, name)
+
+    def step_in_a_new_life(state):
+        problem = resumed.pose(X, y)
+        before = stored(state)
+        after, predictor = problem.method.step(problem.geometry, state)
+        assert stored(state) == before
+        assert after.iteration == state.iteration + 1
+        assert np.isfinite(predictor.predict(problem.geometry.X[:5])).all()
+        np.testing.assert_array_equal(after.labels[:N_GIVEN], state.labels[:N_GIVEN])
+        assert np.isfinite(after.labels[after.labeled]).all()
+        return load_model(io.BytesIO(stored(replace(after, metrics=dict(after.metrics)))))
+
+    problem = resumed.pose(X, y)
+    resumed.conclude(problem, drive(problem.method, problem.geometry, problem.start(), step_in_a_new_life))
+    np.testing.assert_array_equal(resumed.transduction_, unbroken.transduction_)
+    np.testing.assert_array_equal(answers(resumed, X), answers(unbroken, X))
+
+
+def stored(value):
+    file = io.BytesIO()
+    save_model(value, file)
+    return file.getvalue()
+
+
+@every_method
+def test_fit_twice_and_save_and_load(task, name):
+    X, _, y = table(task)
+    model = door(task, name).fit(X, y)
+    first = answers(model, X)
+    np.testing.assert_array_equal(answers(model.fit(X[:90], y[:90]).fit(X, y), X), first)
+    saved = stored(model)
+    assert b".skops" not in saved, "our own estimators are plain arrays"
+    np.testing.assert_array_equal(answers(load_model(io.BytesIO(saved)), X), first)
+
+
+@every_method
+def test_columns_are_matched_by_name(task, name):
+    X, _, y = table(task)
+    model = door(task, name).fit(X, y)
+    np.testing.assert_array_equal(answers(model, X.iloc[:, ::-1].assign(extra="x")), answers(model, X))
+    with pytest.raises(InputError, match="f2"):
+        model.predict(X.drop(columns="f2"))
+
+
+@every_method
+@pytest.mark.parametrize("n_unlabeled", [0, 1, 2])
+def test_hardly_any_unlabeled_rows(task, name, n_unlabeled):
+    X, _, y = table(task, N_GIVEN + n_unlabeled)
+    model = door(task, name).fit(X, y)
+    assert model.stop_reason_
+    assert not pd.isna(model.transduction_).any()
+    assert_sound(model, X)
+
+
+@every_method
+def test_no_labels(task, name):
+    X, _, _ = table(task)
+    with pytest.raises(InputError, match="No row has a label"):
+        door(task, name).fit(X, [None] * len(X))
+
+
+@every_method
+def test_categories_and_missing_values(task, name):
+    X, _, y = table(task)
+    X = X.mask(np.random.default_rng(0).random(X.shape) < 0.05).assign(site=np.resize(["a", "b", None, "c"], len(X)))
+    assert_sound(door(task, name).fit(X, y), X.assign(site="never seen"))
+
+
+@every_method
+def test_features_on_very_different_scales(task, name):
+    X, truth, y = table(task)
+    plain = error(task, door(task, name).fit(X, y).transduction_, truth)
+    scaled = error(task, door(task, name).fit(X * [1e-6, 1e6, 1, 1e3, 1e-3, 1e9], y).transduction_, truth)
+    assert scaled <= plain * 1.15 + 0.03
+
+
+@every_method
+def test_constant_and_duplicate_columns_and_more_features_than_labels(task, name):
+    X, truth, _ = table(task, n_features=18)
+    X = X.assign(constant=1.0, copy=X["f0"])
+    given = np.arange(len(X)) < 9 if task == "regression" else pd.Series(truth).groupby(truth).cumcount() < 3
+    assert_sound(estimator(task, name).fit(X, np.where(given, truth, np.nan)), X)
+
+
+@every_method
+def test_many_duplicate_rows(task, name):
+    X, truth, y = table(task)
+    copies = np.concatenate([np.arange(N_ROWS), np.repeat([0, 1, N_ROWS - 1], 40)])
+    model = door(task, name).fit(X.iloc[copies], np.concatenate([y, np.full(120, np.nan)]))
+    assert_sound(model, X)
+    assert error(task, model.transduction_[:N_ROWS], truth) < (0.7 if task == "regression" else 0.25)
+
+
+@every_method
+def test_an_island_without_labels(task, name):
+    X, _, y = table(task)
+    X.iloc[-30:] += 40
+    model = door(task, name).fit(X, y)
+    assert_sound(model, X)
+    if task == "classification":
+        np.testing.assert_allclose(model.label_distributions_.sum(axis=1), 1)
+    else:
+        assert np.isfinite(model.transduction_).all()
+
+
+@every_method
+@pytest.mark.parametrize("row", [3, N_ROWS - 1], ids=["labeled", "unlabeled"])
+def test_one_wild_value(task, name, row):
+    X, truth, y = table(task)
+    X += 500
+    clean = door(task, name).fit(X, y).predict(X)
+    X.iloc[row, 0] = 1e6
+    wild = door(task, name).fit(X, y).predict(X)
+    others = np.arange(N_ROWS) != row
+    assert error(task, wild[others], clean[others]) < (0.35 if task == "regression" else 0.05)
+    if task == "regression":
+        assert truth.min() - np.ptp(truth) < wild[row] < truth.max() + np.ptp(truth)
+
+
+@every_method
+def test_sparse_input_gives_the_dense_result(task, name):
+    X, _, y = table(task)
+    X = np.where(X.quantile(0.4) < X, X, 0)
+    dense = door(task, name).fit(X, y)
+    from_sparse = door(task, name).fit(sparse.csr_array(X), y)
+    np.testing.assert_allclose(answers(from_sparse, sparse.csr_array(X)), answers(dense, X), atol=1e-4)
+
+
+@every_classifier
+def test_sparse_input_is_never_densified(task, name):
+    model = estimator(task, name)
+    if not get_tags(model).input_tags.sparse:
+        pytest.skip("the method needs dense rows")
+    _, truth, y = table(task, 400)
+    rng = np.random.default_rng(0)
+    n_words = 60_000
+    words = np.hstack([truth[:, None] * 20 + rng.integers(20, size=(400, 8)), rng.integers(n_words, size=(400, 60))])
+    X = sparse.csr_array((np.ones(words.size), (np.repeat(np.arange(400), 68), words.ravel())), shape=(400, n_words))
+    clone(model).fit(X[:60, :100], y[:60])  # compiling is not the fit's memory
+    tracemalloc.start()
+    try:
+        model.fit(X, y).predict(X)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 400 * n_words * 8 / 3
+
+
+@every_method
+def test_cross_validation_scores_real_labels_only(task, name):
+    X, truth, _ = table(task, 90)
+    y = np.where(np.arange(90) % 2, truth, np.nan)
+    folds = KFold(2)
+    scores = cross_val_score(door(task, name), X, y, cv=folds, error_score="raise")
+    train, test = next(folds.split(X))
+    real = test[test % 2 == 1]
+    assert scores[0] == pytest.approx(door(task, name).fit(X.iloc[train], y[train]).score(X.iloc[real], truth[real]))
+
+
+def test_grid_search_on_partly_labeled_rows():
+    X, truth, _ = table("regression")
+    y = np.where(np.arange(N_ROWS) % 3, np.nan, truth)
+    search = GridSearchCV(FewLabelRegressor(), {"method": ["forest", "svr"]}, cv=3, error_score="raise").fit(X, y)
+    assert search.best_score_ > 0.8
+
+
+@every_regressor
+def test_predictions_follow_the_target_units(task, name):
+    X, truth, y = table(task)
+    plain = door(task, name).fit(X, y).predict(X)
+    for scale, shift in [(1e-6, 0), (1e6, -3e7)]:
+        converted = door(task, name).fit(X, y * scale + shift).predict(X)
+        assert error(task, (converted - shift) / scale, plain) < 0.05
+        assert error(task, (converted - shift) / scale, truth) == pytest.approx(error(task, plain, truth), abs=0.02)
+
+
+@every_regressor
+def test_minus_one_and_zero_are_ordinary_values(task, name):
+    X, _, y = table(task)
+    y[:2] = -1, 0
+    model = door(task, name).fit(X, y)
+    assert model.transduction_[:2].tolist() == [-1, 0]
+    assert (model.labeled_iter_[:2] == 0).all()
+
+
+@every_regressor
+def test_a_constant_target(task, name):
+    X, _, y = table(task)
+    np.testing.assert_allclose(door(task, name).fit(X, y * 0 + 7).predict(X), 7, atol=1e-6)
+
+
+@every_classifier
+def test_renamed_classes(task, name):
+    X, _, y = table(task)
+    plain = door(task, name).fit(X, y)
+    for names in [["zebra", "ant", "moth"], [1, -1, 2]]:
+        renamed = door(task, name).fit(X, [None if np.isnan(code) else names[int(code)] for code in y])
+        assert renamed.classes_.tolist() == sorted(names)
+        assert renamed.transduction_.tolist() == [names[int(code)] for code in plain.transduction_]
+        assert renamed.predict(X).tolist() == [names[int(code)] for code in plain.predict(X)]
+
+
+@every_classifier
+def test_one_class_only(task, name):
+    X, _, y = table(task)
+    with pytest.raises(InputError, match="one class"):
+        door(task, name).fit(X, y * 0)
+
+
+@every_classifier
+def test_a_class_with_one_labeled_row(task, name):
+    X, _, y = table(task)
+    y[np.flatnonzero(y == 2)[1:]] = np.nan
+    model = door(task, name).fit(X, y)
+    assert model.classes_.tolist() == [0, 1, 2]
+    assert_sound(model, X)
+
+
+def test_minus_one_beside_zero_must_be_explained():
+    X, truth, y = table("classification")
+    marked = np.nan_to_num(y, nan=-1).astype(int)
+    with pytest.raises(InputError, match="unlabeled=-1"):
+        FewLabelClassifier("gaussian_em").fit(X, marked)
+    as_marker = FewLabelClassifier("gaussian_em", unlabeled=-1).fit(X, marked)
+    np.testing.assert_array_equal(as_marker.transduction_, FewLabelClassifier("gaussian_em").fit(X, y).transduction_)
+    assert as_marker.score(X, marked) == as_marker.score(X[:N_GIVEN], truth[:N_GIVEN])
+    assert FewLabelClassifier("gaussian_em", unlabeled=None).fit(X, marked).classes_.tolist() == [-1, 0, 1, 2]
