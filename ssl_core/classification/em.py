@@ -1,0 +1,120 @@
+"""Expectation maximisation for any mixture whose components each belong to one class."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ssl_core.base import ClassificationMethod
+from ssl_core.classification.balance import balancing_offsets, class_priors
+from ssl_core.classification.linear import log_sum_exp, one_hot, softmax
+from ssl_core.features import Array, Features, Matrix
+from ssl_core.loop import CONVERGED, MAX_ITER_REACHED, NO_UNLABELED_ROWS, Description, GeometryT, Model, State
+
+
+class Mixture(Model):
+    """A density with the same number of components for each class, in the order of the classes."""
+
+    @abstractmethod
+    def log_joint(self, X: Matrix) -> Array:
+        """(n_rows, n_components) ln p(row, component)."""
+
+    def log_penalty(self) -> float:
+        """What smoothing or shrinkage adds to the log-likelihood that the M step maximises."""
+        return 0.0
+
+    def predict(self, X: Matrix) -> Array:
+        return softmax(self.log_joint(X))
+
+
+@dataclass(frozen=True)
+class ClassPosterior(Model):
+    """A mixture's probability of each class, after adding that class's offset to its log-density."""
+
+    mixture: Mixture
+    offsets: Array
+
+    def predict(self, X: Matrix) -> Array:
+        return softmax(_by_class(self.mixture.log_joint(X), len(self.offsets)) + self.offsets)
+
+    def describe(self, features: Features) -> Description:
+        return self.mixture.describe(features)
+
+
+class EMMethod(ClassificationMethod[GeometryT]):
+    """Each iteration is an M step and then an E step. The first M step sees L alone.
+
+    A subclass writes `maximize`, and its constructor stores the attributes below.
+
+    Attributes
+    ----------
+    max_iter : the most iterations.
+    tol : stop once no more than this share of U's probability moves in an iteration.
+    balance : hold U's classes to the proportions of L. The likelihood may then fall.
+    """
+
+    max_iter: int
+    tol: float
+    balance: bool
+
+    @abstractmethod
+    def maximize(self, geometry: GeometryT, state: State, memberships: Array) -> Mixture:
+        """The M step. `memberships` is (n_rows, n_components), and already holds the weight of an unlabelled row."""
+
+    @abstractmethod
+    def weight_of_unlabeled(self, geometry: GeometryT, state: State) -> float:
+        """λ, what an unlabelled row counts for. It must be the same in every iteration."""
+
+    def first_memberships(self, geometry: GeometryT, state: State) -> Array:
+        """(n_rows, n_components), with zeros for U. By default a class is one component."""
+        return one_hot(state.labels, state.n_classes)
+
+    def start(self, geometry: GeometryT, y: Array) -> State:
+        state = State.initial(y)
+        return replace(state, arrays={"memberships": self.first_memberships(geometry, state)})
+
+    def step(self, geometry: GeometryT, state: State) -> tuple[State, Model]:
+        given, n_classes = state.given, state.n_classes
+        model, log_joint = self._fit(geometry, state)
+        component_class = np.arange(log_joint.shape[1]) * n_classes // log_joint.shape[1]
+        log_joint[given] = np.where(state.labels[given, None] == component_class, log_joint[given], -np.inf)
+        likelihood = self._row_weights(geometry, state) @ log_sum_exp(log_joint) + model.mixture.log_penalty()
+
+        memberships = softmax(log_joint + model.offsets[component_class])
+        moved = np.abs(memberships - state.arrays["memberships"])[~given].sum() / max(2 * (~given).sum(), 1)
+        posterior = memberships[~given] @ one_hot(component_class, n_classes)
+        stop_reason = None
+        if given.all():
+            stop_reason = NO_UNLABELED_ROWS
+        elif moved <= self.tol:
+            stop_reason = CONVERGED
+        elif state.iteration + 1 >= self.max_iter:
+            stop_reason = MAX_ITER_REACHED
+        return state.soft_label(
+            posterior.argmax(axis=1),
+            posterior.max(axis=1),
+            arrays={**state.arrays, "memberships": memberships},
+            metrics={"log_likelihood": float(likelihood), "moved": float(moved)},
+            stop_reason=stop_reason,
+        ), model
+
+    def finish(self, geometry: GeometryT, state: State) -> Model:
+        return self._fit(geometry, state)[0]
+
+    def _row_weights(self, geometry: GeometryT, state: State) -> Array:
+        return np.where(state.given, 1.0, self.weight_of_unlabeled(geometry, state))
+
+    def _fit(self, geometry: GeometryT, state: State) -> tuple[ClassPosterior, Array]:
+        memberships = state.arrays["memberships"] * self._row_weights(geometry, state)[:, None]
+        mixture = self.maximize(geometry, state, memberships)
+        log_joint, offsets = mixture.log_joint(geometry.X), np.zeros(state.n_classes)
+        if self.balance:
+            priors = class_priors(state.labels[state.given], state.n_classes)
+            offsets = balancing_offsets(_by_class(log_joint[~state.given], state.n_classes), priors)
+        return ClassPosterior(mixture, offsets), log_joint
+
+
+def _by_class(log_joint: Array, n_classes: int) -> Array:
+    """Sum each class's components."""
+    per_class = log_joint.shape[1] // n_classes
+    return log_joint if per_class == 1 else log_sum_exp(log_joint.reshape(-1, per_class)).reshape(-1, n_classes)
