@@ -1,0 +1,1 @@
+"""Where records live: the home folder, the MLflow store and the Prefect server."""

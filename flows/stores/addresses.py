@@ -1,0 +1,47 @@
+"""Servers' addresses: keep their credentials out of sight, and fail early if nobody answers."""
+
+import os
+import re
+import socket
+from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.request import getproxies
+
+from ssl_core.errors import InputError
+
+CONNECT_TIMEOUT_SECONDS = 10
+_USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
+_SECRET_QUERY = re.compile(r"(?i)\b(password|passwd|pwd|token|secret|sig|signature)=[^&\s'\"]*")
+
+
+def without_credentials(text: str) -> str:
+    """`text` with the user, password and tokens removed from every address in it."""
+    return _SECRET_QUERY.sub(r"\1=hidden", _USER_INFO.sub("", text))
+
+
+def move_credentials_to_environment(uri: str) -> str:
+    """The URI without its password, which the client then finds in a variable.
+
+    Libraries quote URIs in their errors and logs, and they cannot quote what they were never given.
+    """
+    parts = urlsplit(uri)
+    user, password = unquote(parts.username or ""), unquote(parts.password or "")
+    host = parts.netloc.rpartition("@")[2]
+    if parts.scheme in ("http", "https") and user:
+        os.environ.update(MLFLOW_TRACKING_USERNAME=user, MLFLOW_TRACKING_PASSWORD=password)
+        return parts._replace(netloc=host).geturl()
+    if parts.scheme.startswith("postgresql") and password and "password" not in parse_qs(parts.query):
+        os.environ["PGPASSWORD"] = password
+        return parts._replace(netloc=f"{parts.username}@{host}").geturl()
+    return uri
+
+
+def require_reachable(name: str, url: str, fix: str) -> None:
+    """The clients retry for minutes, which suits an outage in mid-run but not a mistyped address."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or parts.scheme in getproxies():
+        return
+    try:
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+        socket.create_connection((parts.hostname, port), CONNECT_TIMEOUT_SECONDS).close()
+    except (OSError, ValueError) as error:
+        raise InputError(f"The {name} server at {without_credentials(url)} does not answer ({error}). {fix}") from None

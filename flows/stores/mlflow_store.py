@@ -1,0 +1,163 @@
+"""Open the MLflow store that the user configured, or the embedded one."""
+
+import os
+import sqlite3
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict
+
+from flows.stores.addresses import move_credentials_to_environment, require_reachable, without_credentials
+from flows.stores.home import Ports, home, local_url, lock
+from flows.yaml_files import read_yaml, validate
+from ssl_core.errors import InputError
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Run
+
+SQLITE = "sqlite:///"
+PAGE_SIZE = 1000
+
+
+class MlflowConfig(BaseModel):
+    """The content of `mlflow.yaml`. Whatever it leaves out is kept in the home folder."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    tracking_uri: str | None = None
+    experiment: str = "fewlabel"
+    artifact_location: str | None = None
+
+    @classmethod
+    def load(cls) -> Self:
+        """From the working directory. `MLFLOW_TRACKING_URI` overrides the file."""
+        file = Path(os.environ.get("FEWLABEL_MLFLOW_YAML") or "mlflow.yaml").absolute()
+        config = validate(cls, read_yaml(file) if file.exists() else {}, source=file.name)
+        if config.tracking_uri and config.tracking_uri.startswith(SQLITE):
+            config.tracking_uri = f"{SQLITE}{file.parent / config.tracking_uri.removeprefix(SQLITE)}"
+        if config.artifact_location and not urlsplit(config.artifact_location).scheme:
+            config.artifact_location = (file.parent / config.artifact_location).as_uri()
+        config.tracking_uri = os.environ.get("MLFLOW_TRACKING_URI") or config.tracking_uri
+        if config.tracking_uri and "://" not in config.tracking_uri and config.tracking_uri != "databricks":
+            raise InputError("The tracking URI must look like sqlite:///runs.db or https://mlflow.example.org.")
+        return config
+
+    @property
+    def uri(self) -> str:
+        return move_credentials_to_environment(self.tracking_uri or f"{SQLITE}{home() / 'mlflow.db'}")
+
+    @property
+    def is_server(self) -> bool:
+        return self.uri.startswith(("http://", "https://"))
+
+    def prepare(self) -> None:
+        """Make sure that the store is there. This does not import MLflow, so it can run beside that import."""
+        require_reachable("MLflow", self.uri, "Start it, or correct MLFLOW_TRACKING_URI or mlflow.yaml.")
+        if self.uri.startswith(SQLITE):
+            _migrate_sqlite(Path(self.uri.removeprefix(SQLITE)), ours=not self.tracking_uri)
+
+
+@dataclass(frozen=True)
+class Store:
+    """An open MLflow store."""
+
+    client: "MlflowClient"
+    config: MlflowConfig
+
+    @classmethod
+    def open(cls) -> Self:
+        config = MlflowConfig.load()
+        config.prepare()
+        import mlflow
+
+        mlflow.set_tracking_uri(config.uri)  # proxied artifacts are resolved against the global address
+        return cls(mlflow.MlflowClient(config.uri, config.uri), config)
+
+    @property
+    def ui(self) -> str:
+        """The address at which a person can look at this store."""
+        if self.config.is_server:
+            return without_credentials(self.config.uri).rstrip("/")
+        return local_url(Ports.remembered().mlflow)
+
+    def run_url(self, run: "Run") -> str:
+        return f"{self.ui}/#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
+
+    def experiment_id(self, name: str | None = None) -> str:
+        """The experiment of this name, or the configured one. It is created if need be."""
+        from mlflow import MlflowException
+
+        name = name or self.config.experiment
+        location = self.config.artifact_location
+        if location is None and not self.config.is_server:
+            location = (home() / "artifacts").as_uri()  # MLflow's own default follows the working directory
+        if (experiment := self.client.get_experiment_by_name(name)) is None:
+            try:
+                return self.client.create_experiment(name, location)
+            except MlflowException as error:
+                if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                    raise
+                return self.experiment_id(name)
+        if experiment.lifecycle_stage == "deleted":
+            raise InputError(
+                f"The MLflow experiment {name!r} was deleted. Name another in mlflow.yaml, or restore it with "
+                f"`mlflow experiments restore -x {experiment.experiment_id}`."
+            )
+        return experiment.experiment_id
+
+    def experiment_names(self) -> dict[str, str]:
+        """By id."""
+        names: dict[str, str] = {}
+        token = None
+        while True:
+            page = self.client.search_experiments(page_token=token)
+            names |= {experiment.experiment_id: experiment.name for experiment in page}
+            if not (token := page.token):
+                return names
+
+    def search(self, query: str, experiment_ids: list[str] | None = None, page: int = PAGE_SIZE) -> Iterator["Run"]:
+        """Every matching run, newest first, through all pages. `query` must hold no text of the user's."""
+        experiment_ids = experiment_ids or list(self.experiment_names())
+        token = None
+        while True:
+            runs = self.client.search_runs(experiment_ids, query, max_results=page, page_token=token)
+            yield from runs
+            if not (token := runs.token):
+                return
+
+
+def _migrate_sqlite(database: Path, ours: bool) -> None:
+    """Create a database whole or not at all, and upgrade our own when MLflow has been."""
+    stamp, current = home() / "mlflow-migrated-by", version("mlflow")
+    with lock("mlflow-store"):
+        if not database.exists():
+            database.parent.mkdir(parents=True, exist_ok=True)
+            draft = database.with_name(f"{database.name}.{os.getpid()}.draft")
+            try:
+                _upgrade(draft)
+                with closing(sqlite3.connect(draft)) as connection:
+                    connection.execute("PRAGMA journal_mode=WAL")  # so that readers do not block a run
+                draft.replace(database)
+            finally:
+                draft.unlink(missing_ok=True)
+        elif not ours or (stamp.exists() and stamp.read_text() == current):
+            return
+        else:
+            _upgrade(database)
+        if ours:
+            stamp.write_text(current)
+
+
+def _upgrade(database: Path) -> None:
+    command = [sys.executable, "-P", "-m", "mlflow", "db", "upgrade", f"{SQLITE}{database}"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"MLflow could not set up {database}: {done.stderr.strip().rpartition(chr(10))[2]}")

@@ -1,0 +1,139 @@
+"""Point Prefect at a server: the configured one, that of `fewlabel up`, or a private one for this command."""
+
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from typing import TypeAlias
+from uuid import UUID
+
+from filelock import Timeout
+
+from flows.stores.addresses import require_reachable, without_credentials
+from flows.stores.children import child
+from flows.stores.home import Ports, home, local_url, lock, log_file
+
+Standby: TypeAlias = "subprocess.Popen[str]"
+
+RECORDING_TIMEOUT_SECONDS = 60
+SERVER_SETTINGS = {
+    "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
+    "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.1",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.1",
+    # By default any web page that the user has open could start a flow run.
+    "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": "http://localhost.invalid",
+}
+IDLE_SERVICES = "SCHEDULER LATE_RUNS CANCELLATION_CLEANUP FOREMAN PAUSE_EXPIRATIONS REPOSSESSOR TRIGGERS"
+PRIVATE_SETTINGS = {
+    "PREFECT_SERVER_UI_ENABLED": "false",
+    **{f"PREFECT_SERVER_SERVICES_{service}_ENABLED": "false" for service in IDLE_SERVICES.split()},
+}
+
+_expected_task_runs: set[UUID] = set()
+
+
+def standby(port: int = 0, settings: Mapping[str, str] = PRIVATE_SETTINGS) -> AbstractContextManager[Standby]:
+    """A process that is ready to become a server. Until `start`, it listens nowhere and opens no store."""
+    folder = home() / "prefect"
+    store = {
+        "PREFECT_HOME": str(folder),
+        "PREFECT_PROFILE": "ephemeral",
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{folder / 'prefect.db'}",
+    }
+    return child("flows.stores.prefect_process", str(port), env={**SERVER_SETTINGS, **settings, **store})
+
+
+def start(process: Standby) -> str:
+    """Turn a standby into a server, and return the address of its API."""
+    assert process.stdin
+    assert process.stdout
+    print(file=process.stdin, flush=True)
+    if not (port := process.stdout.readline()):
+        raise RuntimeError(f"The Prefect server did not start. Its log is {log_file('prefect')}.")
+    return f"{local_url(int(port))}/api"
+
+
+def configured_api() -> str | None:
+    """The address in the user's Prefect profile or environment."""
+    from prefect.settings import get_current_settings
+
+    if url := get_current_settings().api.url:
+        require_reachable("Prefect", url, "Start it, or unset PREFECT_API_URL.")
+    return url
+
+
+def stack_is_up() -> bool:
+    try:
+        # One asks at a time, or two that ask would take each other for the stack.
+        with lock("up-asked"), lock("up-and-ready").acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+@contextmanager
+def prefect_api(process: Standby) -> Iterator[None]:
+    """Flows that are called in the block report to a server, which holds all of their records when it ends."""
+    configured = configured_api()
+    private = not (configured or stack_is_up())
+    if not private:
+        process.kill()
+    with using_api(start(process) if private else configured or f"{local_url(Ports.remembered().prefect)}/api"):
+        try:
+            yield
+        finally:
+            _send_pending_records()
+            if private:
+                _await_task_records()
+
+
+@contextmanager
+def using_api(url: str) -> Iterator[None]:
+    from prefect import settings
+
+    updates = {settings.PREFECT_API_URL: url}
+    if url != settings.get_current_settings().api.url:
+        updates[settings.PREFECT_UI_URL] = local_url(Ports.remembered().prefect)
+    with settings.temporary_settings(updates):
+        yield
+
+
+def prefect_ui() -> str:
+    """The address at which a person can look at the current server's runs."""
+    from prefect.settings import get_current_settings
+
+    return without_credentials(get_current_settings().ui_url or local_url(Ports.remembered().prefect))
+
+
+def expect_record(task_run_id: UUID) -> None:
+    """Keep a private server up until this task run's final state is in its store."""
+    _expected_task_runs.add(task_run_id)
+
+
+def _send_pending_records() -> None:
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    for worker in (EventsWorker, APILogWorker):
+        worker.drain_all(timeout=RECORDING_TIMEOUT_SECONDS)
+
+
+def _await_task_records() -> None:
+    """Task states travel as events, and a server that is stopped at once loses the last of them."""
+    from prefect import get_client
+    from prefect.client.schemas.filters import TaskRunFilter, TaskRunFilterId
+
+    deadline = time.monotonic() + RECORDING_TIMEOUT_SECONDS
+    with get_client(sync_client=True) as client:
+        while _expected_task_runs and time.monotonic() < deadline:
+            page = TaskRunFilter(id=TaskRunFilterId(any_=list(_expected_task_runs)[:200]))
+            final = {
+                run.id for run in client.read_task_runs(task_run_filter=page) if run.state and run.state.is_final()
+            }
+            _expected_task_runs.difference_update(final)
+            if not final:
+                time.sleep(0.05)
