@@ -1,0 +1,35 @@
+"""The random forest of MSSRA's committee."""
+
+from pydantic import PositiveInt
+
+from ssl_core.features import Array
+from ssl_core.regression.supervised import SupervisedRegressor
+from ssl_core.trees.forests import Forest, grow_forest
+
+MIN_SPREAD = 0.001**0.5
+"""As in Weka, a node with under a thousandth of the root's variance is pure."""
+
+
+class ForestRegressor(SupervisedRegressor):
+    """A random forest of unpruned trees on bootstrap samples (Breiman 2001), on labels only.
+
+    Parameters
+    ----------
+    n_estimators : the number of trees.
+    max_features : how many of the m features each split draws. By default floor(log₂ m) + 1.
+    random_state : the seed of the samples and the draws. The number of cores does not change the forest.
+    """
+
+    def __init__(
+        self, n_estimators: PositiveInt = 100, max_features: PositiveInt | None = None, random_state: int | None = 0
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.random_state = random_state
+
+    def learn(self, X: Array, y: Array) -> Forest:
+        max_features = self.max_features or X.shape[1].bit_length()
+        forest, _ = grow_forest(
+            X, y, n_trees=self.n_estimators, max_features=max_features, min_spread=MIN_SPREAD, seed=self.random_state
+        )
+        return forest

@@ -1,0 +1,147 @@
+"""Support vector regression with the scaling and the defaults of Weka's SMOreg."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from numba import njit
+from pydantic import Field
+from scipy.spatial.distance import cdist
+
+from ssl_core.features import Array
+from ssl_core.loop import Model
+from ssl_core.parallel import map_rows
+from ssl_core.regression.linear import LinearModel
+from ssl_core.regression.supervised import SupervisedRegressor
+
+TOLERANCE = 1e-3
+"""How far, as a share of the target's range, a row may lie on the wrong side of the tube at the solution."""
+MAX_PASSES = 1000
+"""The solver's budget, in visits to each row."""
+MAX_LANDMARKS = 1000
+
+
+@dataclass(frozen=True)
+class KernelExpansion(Model):
+    """A sum of Gaussian bumps. `landmarks` are rows that are already shifted by `low` and divided by `width`."""
+
+    low: Array
+    width: Array
+    landmarks: Array
+    coefficients: Array
+    intercept: float
+
+    def predict(self, X: Array) -> Array:
+        linear = LinearModel(self.coefficients, self.intercept)
+        return map_rows(lambda rows: linear.predict(_bumps((rows - self.low) / self.width, self.landmarks)), X, 512)
+
+
+class SVRRegressor(SupervisedRegressor):
+    """ε-insensitive support vector regression on labels only, with an unpenalised bias.
+
+    The features and the target are scaled to [0, 1], so no setting depends on their units.
+
+    Parameters
+    ----------
+    kernel : ``linear`` or ``rbf``. Beyond 1,000 labels, ``rbf`` expands on 1,000 of them (Nyström's method).
+    C : the cost of an error.
+    epsilon : errors under this share of the target's range cost nothing.
+    gamma : of the kernel exp(-gamma·‖a - b‖²). By default, one over the scaled features' total variance.
+    """
+
+    def __init__(
+        self,
+        kernel: Literal["linear", "rbf"] = "linear",
+        C: Annotated[float, Field(gt=0)] = 1.0,
+        epsilon: Annotated[float, Field(ge=0)] = 0.001,
+        gamma: Annotated[float, Field(gt=0)] | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.C = C
+        self.epsilon = epsilon
+        self.gamma = gamma
+
+    def learn(self, X: Array, y: Array) -> Model:
+        low, width = X.min(axis=0), np.ptp(X, axis=0)
+        width[width == 0] = np.inf  # a constant feature drops out
+        scaled = (X - low) / width
+        if self.kernel == "linear":
+            weights, bias = self._solve(scaled, y)
+            return LinearModel(weights / width, float(bias - (weights / width) @ low))
+
+        stretch = np.sqrt(self.gamma or 1 / (scaled.var(axis=0).sum() or 1))
+        scaled *= stretch
+        landmarks = scaled[np.linspace(0, len(y) - 1, min(len(y), MAX_LANDMARKS)).astype(int)]
+        eigenvalues, eigenvectors = np.linalg.eigh(_bumps(landmarks, landmarks))
+        kept = eigenvalues > 1e-10 * eigenvalues[-1]
+        basis = eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])
+        weights, bias = self._solve(map_rows(lambda rows: _bumps(rows, landmarks) @ basis, scaled), y)
+        return KernelExpansion(low, width / stretch, landmarks, basis @ weights, bias)
+
+    def _solve(self, features: Array, y: Array) -> tuple[Array, float]:
+        """Weights and bias in the target's units. `features` is centred in place."""
+        centre, middle, span = features.mean(axis=0), np.median(y), np.ptp(y) or 1.0
+        features -= centre
+        weights, bias = _descend(
+            np.ascontiguousarray(features), (y - middle) / span, float(self.C), float(self.epsilon)
+        )
+        return span * weights, float(middle + span * (bias - weights @ centre))
+
+
+def _bumps(rows: Array, landmarks: Array) -> Array:
+    return np.exp(-cdist(rows, landmarks, "sqeuclidean"))
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _descend(X: Array, y: Array, C: float, epsilon: float) -> tuple[Array, float]:
+    """Dual coordinate descent with shrinking (Ho and Lin 2012).
+
+    A free bias makes the duals sum to zero. That constraint is met by the method of multipliers: the bias is
+    the multiplier, and `stiffness` weighs the penalty on the sum.
+    """
+    n_rows, n_features = X.shape
+    weights, duals, norms, order = np.zeros(n_features), np.zeros(n_rows), np.zeros(n_rows), np.zeros(n_rows, np.int64)
+    stiffness = 1e-3
+    for row in range(n_rows):
+        order[row] = row
+        for column in range(n_features):
+            norms[row] += X[row, column] ** 2
+        stiffness += 0.1 * norms[row] / n_rows
+
+    bias = dual_sum = 0.0
+    n_active, margin, state, visits, goal = n_rows, np.inf, 1, 0, 0.1
+    while visits < MAX_PASSES * max(n_rows, 100):
+        all_rows, worst, position = n_active == n_rows, 0.0, 0
+        visits += n_active + 1
+        while position < n_active:
+            state = (state * 1664525 + 1013904223) & 0xFFFFFFFF  # visiting in a fixed order converges far more slowly
+            pick = position + ((state * (n_active - position)) >> 32)
+            row = order[pick]
+            order[pick], order[position] = order[position], row
+            residual = y[row] - bias - stiffness * dual_sum
+            for column in range(n_features):
+                residual -= weights[column] * X[row, column]
+
+            dual, curvature = duals[row], norms[row] + stiffness
+            slack = epsilon - abs(residual) if dual == 0 else np.sign(dual) * residual - epsilon
+            if slack > margin and (dual == 0 or abs(dual) == C):  # it rests at a bound, so set it aside
+                n_active -= 1
+                order[position], order[n_active] = order[n_active], row
+                continue
+            position += 1
+            free = dual + residual / curvature
+            duals[row] = np.sign(free) * min(max(abs(free) - epsilon / curvature, 0.0), C)
+            change = duals[row] - dual
+            if change:
+                worst = max(worst, abs(change) * curvature)
+                dual_sum += change
+                for column in range(n_features):
+                    weights[column] += change * X[row, column]
+
+        bias += 0.5 * stiffness * dual_sum
+        margin = worst = max(worst, abs(stiffness * dual_sum))
+        if worst < goal:
+            if all_rows and worst < TOLERANCE:
+                break
+            n_active, goal = n_rows, max(worst / 3, TOLERANCE)
+    return weights, bias
