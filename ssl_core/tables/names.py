@@ -1,0 +1,42 @@
+"""Column names: make them unique, and find the one that a user means."""
+
+from collections.abc import Iterable, Sequence
+from unicodedata import normalize
+
+from ssl_core.errors import unknown_name
+
+
+def fold(text: str) -> str:
+    """The same for all spellings that differ only in letter case and spacing."""
+    return " ".join(normalize("NFKC", text).casefold().split())
+
+
+def unique_names(names: Iterable[object], taken: Iterable[str] = ()) -> list[str]:
+    """The names as text. One that is taken, or was seen before, gets a suffix: ``a``, ``a_2``."""
+    spelled, seen = [str(name) for name in names], set(taken)
+    reserved = seen.union(spelled)
+    last_suffix: dict[str, int] = {}
+    for position, name in enumerate(spelled):
+        if name in seen:
+            while spelled[position] in reserved:
+                last_suffix[name] = last_suffix.get(name, 1) + 1
+                spelled[position] = f"{name}_{last_suffix[name]}"
+            reserved.add(spelled[position])
+        seen.add(name)
+    return spelled
+
+
+def match_name(name: str, names: Sequence[str]) -> str | None:
+    """`name` itself, or else the only one of `names` that differs from it in case and spacing alone."""
+    if name in names:
+        return name
+    wanted = fold(name.replace("_", " "))
+    alike = [candidate for candidate in names if fold(candidate.replace("_", " ")) == wanted]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_name(name: object, names: Sequence[str], kind: str = "column") -> str:
+    """As `match_name`, but a name that matches none is an error."""
+    if (found := match_name(str(name), names)) is None:
+        raise unknown_name(kind, name, names)
+    return found
