@@ -1,0 +1,110 @@
+"""Co-EM on naive Bayes (Nigam and Ghani 2000)."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+
+from ssl_core.classification.balance import balancing_offsets, class_priors
+from ssl_core.classification.em import ClassPosterior
+from ssl_core.classification.linear import one_hot, softmax
+from ssl_core.classification.naive_bayes import BayesGeometry, fit_naive_bayes
+from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewGeometry, mean_log, view_metrics
+from ssl_core.classification.views import Split, ViewIndices
+from ssl_core.features import Array, Features, Matrix
+from ssl_core.loop import CONVERGED, MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State
+
+
+class CoEMNaiveBayes(TwoViewMethod):
+    """Each view's naive Bayes learns from L, and from all of U as the other view soft-labels it.
+
+    Parameters
+    ----------
+    views : two lists of feature indices. By default two text columns, or else halves of the features.
+    split : how to halve the features: so that the halves are as ``independent`` as possible, or at ``random``.
+    alpha : the smoothing of word frequencies, where a document has length 1.
+    unlabeled_weight : what an unlabelled row counts for. A labelled row counts for 1.
+    balance : hold U's classes to the proportions of L. Without it, one class may swallow the others.
+    max_iter : the most iterations, in each of which both views learn once.
+    tol : stop once no more than this share of U's probability moves in an iteration.
+    random_state : the seed of a random split.
+    """
+
+    text_encoding = "counts"
+
+    def __init__(
+        self,
+        views: ViewIndices | None = None,
+        split: Split = "independent",
+        alpha: PositiveFloat = 0.1,
+        unlabeled_weight: NonNegativeFloat = 1.0,
+        balance: bool = True,
+        max_iter: PositiveInt = 10,
+        tol: NonNegativeFloat = 1e-3,
+        random_state: int | None = 0,
+    ) -> None:
+        self.views = views
+        self.split = split
+        self.alpha = alpha
+        self.unlabeled_weight = unlabeled_weight
+        self.balance = balance
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def prepare_view(self, X: Matrix, features: Features) -> BayesGeometry:
+        return BayesGeometry.of(X, features)
+
+    def start(self, geometry: ViewGeometry, y: Array) -> State:
+        """The first lesson comes from both views, fitted on L, so that it matters little which is the weaker."""
+        state = State.initial(y)
+        nothing = np.zeros((len(y), state.n_classes))
+        evidence = 2 * mean_log([self._learn(part, state, nothing)[1] for part in geometry.parts])
+        first_lesson = softmax(evidence + self._offsets(evidence, state))
+        return replace(state, arrays={"posteriors": np.stack([first_lesson, first_lesson])})
+
+    def step(self, geometry: ViewGeometry, state: State) -> tuple[State, Model]:
+        unlabeled, before = ~state.given, state.arrays["posteriors"]
+        first_model, first = self._learn(geometry.parts[0], state, before[1])
+        second_model, second = self._learn(geometry.parts[1], state, first)
+        posteriors = np.stack([first, second])
+        model = self._combine(geometry, state, (first_model, second_model), posteriors)
+        joint = softmax(mean_log(posteriors) + model.offsets)[unlabeled]
+        stop_reason = None
+        if not unlabeled.any():
+            stop_reason = NO_UNLABELED_ROWS
+        elif np.abs(second - before[1])[unlabeled].sum(axis=1).mean() / 2 <= self.tol:
+            stop_reason = CONVERGED
+        elif state.iteration + 1 >= self.max_iter:
+            stop_reason = MAX_ITER_REACHED
+        return state.soft_label(
+            joint.argmax(axis=1),
+            joint.max(axis=1),
+            arrays={"posteriors": posteriors},
+            metrics=view_metrics(posteriors, state.given, self.unlabeled_weight),
+            stop_reason=stop_reason,
+        ), model
+
+    def finish(self, geometry: ViewGeometry, state: State) -> Model:
+        lessons = zip(geometry.parts, state.arrays["posteriors"][::-1], strict=True)
+        models, posteriors = zip(*(self._learn(part, state, lesson) for part, lesson in lessons), strict=True)
+        return self._combine(geometry, state, models, np.stack(posteriors))
+
+    def _learn(self, part: BayesGeometry, state: State, lesson: Array) -> tuple[Model, Array]:
+        """One view's model, from the other's probabilities, and its own for every row."""
+        real = one_hot(state.labels, state.n_classes)
+        memberships = np.where(state.given[:, None], real, self.unlabeled_weight * lesson)
+        bayes = fit_naive_bayes(part, memberships, class_priors(state.labels[state.given], state.n_classes), self.alpha)
+        log_joint = bayes.score(part.words, part.numbers)
+        offsets = self._offsets(log_joint, state)
+        return ClassPosterior(bayes, offsets), softmax(log_joint + offsets)
+
+    def _combine(
+        self, geometry: ViewGeometry, state: State, models: tuple[Model, ...], posteriors: Array
+    ) -> TwoViewModel:
+        return TwoViewModel(geometry.views, models, self._offsets(mean_log(posteriors), state))
+
+    def _offsets(self, log_scores: Array, state: State) -> Array:
+        if not self.balance:
+            return np.zeros(state.n_classes)
+        return balancing_offsets(log_scores, class_priors(state.labels[state.given], state.n_classes))

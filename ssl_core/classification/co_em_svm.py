@@ -1,0 +1,185 @@
+"""The Co-EM support vector machine (Brefeld and Scheffer 2004)."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import PositiveFloat, PositiveInt
+from sklearn.utils.validation import check_is_fitted
+
+from ssl_core.classification.balance import assign_balanced, class_priors, top_two_gap
+from ssl_core.classification.linear import LinearModel, fit_svm, one_hot, softmax
+from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewGeometry, view_metrics
+from ssl_core.classification.views import Split, ViewIndices
+from ssl_core.features import Array, Features, Matrix
+from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State
+from ssl_core.scaling import ScaledGeometry, ScaledModel, Scaling, column_variances, fit_scaling
+
+VARIANCE_FLOOR = 1e-3
+"""As a share of the variance of all decision values."""
+SHARPNESS = 3.0
+"""Log-probability per unit of margin. It changes no predicted class."""
+SOLVER_TOLERANCE = 1e-3
+
+
+@dataclass(frozen=True)
+class DecisionGaussians:
+    """p(class | row) ∝ N(f(row); μ, σ²)·p(class), where f is a machine's decision function.
+
+    Attributes
+    ----------
+    priors : (n_classes,)
+    means, variances : (n_classes, n_values). Two classes have one decision value; more have one each.
+    """
+
+    priors: Array
+    means: Array
+    variances: Array
+
+    @classmethod
+    def fit(cls, values: Array, labels: Array, priors: Array) -> Self:
+        """From the (n_rows, n_values) decision values of rows whose classes are the codes `labels`."""
+        shares = one_hot(labels, len(priors))
+        shares /= shares.sum(axis=0)
+        means = shares.T @ values
+        variances = shares.T @ (values - means[labels.astype(np.intp)]) ** 2
+        return cls(priors, means, np.maximum(variances, VARIANCE_FLOOR * values.var(axis=0) + 1e-12))
+
+    def posterior(self, values: Array) -> Array:
+        """(n_rows, n_classes) probabilities."""
+        precisions = 1 / self.variances
+        constant = (self.means**2 * precisions + np.log(self.variances)).sum(axis=1)
+        log_density = values @ (self.means * precisions).T - (values**2 @ precisions.T + constant) / 2
+        return softmax(log_density + np.log(self.priors))
+
+
+@dataclass(frozen=True)
+class CoEMSVMModel(TwoViewModel):
+    """The mean of two decision functions, and the Gaussian model of each."""
+
+    gaussians: tuple[DecisionGaussians, ...]
+
+
+class CoEMSVM(TwoViewMethod):
+    """A linear machine for each view, which learns from L and from all of U as the other view labels it.
+
+    U is labelled in the proportions of L. A row's cost is C·C_S·c, where c is the gap between its two largest
+    posteriors under a Gaussian model of the decision values, and C_S doubles in each iteration.
+
+    Parameters
+    ----------
+    views : two lists of feature indices. By default two text columns, or else halves of the features.
+    split : how to halve the features: so that the halves are as ``independent`` as possible, or at ``random``.
+    C : the cost of a labelled row, where rows have length 1.
+    unlabeled_weight : C_S in the last iteration.
+    teacher : whose decision function labels U for a view: the ``other`` view's, or the mean of ``both``, which
+        keeps a view from teaching what it cannot see. ``auto`` is ``other`` for two text columns, else ``both``.
+    max_iter : the number of iterations, in each of which both views learn once.
+    random_state : the seed of a random split.
+
+    Attributes
+    ----------
+    gaussians_ : for each view, the `DecisionGaussians` of its final decision values.
+    """
+
+    text_encoding = "tfidf"
+
+    def __init__(
+        self,
+        views: ViewIndices | None = None,
+        split: Split = "independent",
+        C: PositiveFloat = 1.0,
+        unlabeled_weight: PositiveFloat = 0.1,
+        teacher: Literal["auto", "other", "both"] = "auto",
+        max_iter: PositiveInt = 10,
+        random_state: int | None = 0,
+    ) -> None:
+        self.views = views
+        self.split = split
+        self.C = C
+        self.unlabeled_weight = unlabeled_weight
+        self.teacher = teacher
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    @property
+    def gaussians_(self) -> tuple[DecisionGaussians, ...]:
+        check_is_fitted(self)
+        assert isinstance(self.model_, CoEMSVMModel)
+        return self.model_.gaussians
+
+    def prepare_view(self, X: Matrix, features: Features) -> ScaledGeometry:
+        """Numbers are together as long as a text is, so that one C suits every view."""
+        scaling, others = fit_scaling(X, features), ~features.of_kind("word")
+        length = np.sqrt(column_variances(scaling.apply(X))[others].sum()) or 1.0
+        scaling = Scaling(scaling.offset, np.where(others, scaling.scale * length, scaling.scale))
+        return ScaledGeometry(X, features, scaling, scaling.apply(X))
+
+    def start(self, geometry: ViewGeometry, y: Array) -> State:
+        state, rows = State.initial(y), np.flatnonzero(~np.isnan(y))
+        machines = [fit_svm(part.scaled[rows], y[rows], state.n_classes, self.C) for part in geometry.parts]
+        return replace(state, arrays=_as_arrays(machines))
+
+    def step(self, geometry: ViewGeometry, state: State) -> tuple[State, Model]:
+        if state.given.all():
+            return state.advance(stop_reason=NO_UNLABELED_ROWS), self.finish(geometry, state)
+        machines, margins = _machines(state), _margins(geometry, state)
+        weight = self.unlabeled_weight * 2.0 ** (state.iteration + 1 - self.max_iter)
+        for view, part in enumerate(geometry.parts):
+            # The first lesson comes from both views, so that it matters little which is the weaker.
+            from_both = self._teach_together(geometry) or (state.iteration, view) == (0, 0)
+            taught = (margins[0] + margins[1]) / 2 if from_both else margins[1 - view]
+            labels, gaussians = _label(taught, state)
+            weights = np.where(state.given, 1.0, weight * top_two_gap(gaussians.posterior(_values(taught))))
+            costs = self.C * weights
+            machines[view] = fit_svm(part.scaled, labels, state.n_classes, costs, machines[view], SOLVER_TOLERANCE)
+            margins[view] = machines[view].margins(part.scaled)
+        state = state.soft_label(
+            labels[~state.given],
+            weights[~state.given],
+            arrays=_as_arrays(machines),
+            metrics=view_metrics(margins, state.given, weight),
+            stop_reason=MAX_ITER_REACHED if state.iteration + 1 >= self.max_iter else None,
+        )
+        return state, _model(geometry, state, margins)
+
+    def finish(self, geometry: ViewGeometry, state: State) -> Model:
+        return _model(geometry, state, _margins(geometry, state))
+
+    def _teach_together(self, geometry: ViewGeometry) -> bool:
+        if self.teacher == "auto":
+            return not all("word" in part.features.kinds for part in geometry.parts)
+        return self.teacher == "both"
+
+
+def _label(margins: Array, state: State) -> tuple[Array, DecisionGaussians]:
+    """Every row's class, with U in the proportions of L, and the Gaussians of the margins in each class."""
+    labels, priors = state.labels.copy(), class_priors(state.labels[state.given], state.n_classes)
+    labels[~state.given] = assign_balanced(margins[~state.given], priors)
+    return labels, DecisionGaussians.fit(_values(margins), labels, priors)
+
+
+def _values(margins: Array) -> Array:
+    return margins[:, 1:] if margins.shape[1] == 2 else margins
+
+
+def _model(geometry: ViewGeometry, state: State, margins: list[Array]) -> CoEMSVMModel:
+    models = tuple(
+        ScaledModel(part.scaling, LinearModel(SHARPNESS * machine.coef, SHARPNESS * machine.intercept))
+        for part, machine in zip(geometry.parts, _machines(state), strict=True)
+    )
+    priors = class_priors(state.labels[state.given], state.n_classes)
+    gaussians = tuple(DecisionGaussians.fit(_values(view), state.labels, priors) for view in margins)
+    return CoEMSVMModel(geometry.views, models, np.zeros(state.n_classes), gaussians)
+
+
+def _margins(geometry: ViewGeometry, state: State) -> list[Array]:
+    return [machine.margins(part.scaled) for machine, part in zip(_machines(state), geometry.parts, strict=True)]
+
+
+def _as_arrays(machines: list[LinearModel]) -> dict[str, Array]:
+    return {f"weights_{view}": np.vstack([machine.coef, machine.intercept]) for view, machine in enumerate(machines)}
+
+
+def _machines(state: State) -> list[LinearModel]:
+    return [LinearModel(weights[:-1], weights[-1]) for weights in (state.arrays[f"weights_{view}"] for view in (0, 1))]

@@ -1,0 +1,121 @@
+"""Co-training (Blum and Mitchell 1998)."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, PositiveInt
+from sklearn.base import BaseEstimator
+
+from ssl_core.classification.adapter import fit_user_classifier
+from ssl_core.classification.balance import balancing_offsets, class_priors, quotas, top_two_gap
+from ssl_core.classification.em import ClassPosterior
+from ssl_core.classification.linear import one_hot, softmax
+from ssl_core.classification.naive_bayes import BayesGeometry, fit_naive_bayes
+from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewGeometry, mean_log, view_metrics
+from ssl_core.classification.views import Split, ViewIndices
+from ssl_core.errors import InputError
+from ssl_core.features import Array, Features, Matrix
+from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Model, State, derive_seed
+
+SMOOTHING = 0.1
+
+
+class CoTrainingClassifier(TwoViewMethod):
+    """Each view's classifier adds the rows that it is surest of, in each class, to one shared L.
+
+    L grows by the same factor in every iteration: by a few rows while the classifiers are weak, and by many later.
+
+    Parameters
+    ----------
+    estimator : a scikit-learn classifier for both views, or a list of one for each. By default naive Bayes.
+    views : two lists of feature indices. By default two text columns, or else halves of the features.
+    split : how to halve the features: so that the halves are as ``independent`` as possible, or at ``random``.
+    proportions : add the classes in the proportions of L, the ``prior``, or in ``equal`` numbers.
+    share : how much of U has joined L after `max_iter` iterations.
+    max_iter : the most iterations.
+    random_state : the seed of a random split, and of classifiers that have none.
+    """
+
+    text_encoding = "counts"
+
+    def __init__(
+        self,
+        estimator: BaseEstimator | Sequence[BaseEstimator] | None = None,
+        views: ViewIndices | None = None,
+        split: Split = "independent",
+        proportions: Literal["prior", "equal"] = "prior",
+        share: Annotated[float, Field(gt=0, le=1)] = 0.7,
+        max_iter: PositiveInt = 10,
+        random_state: int | None = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.views = views
+        self.split = split
+        self.proportions = proportions
+        self.share = share
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def prepare_view(self, X: Matrix, features: Features) -> BayesGeometry:
+        return BayesGeometry.of(X, features)
+
+    def step(self, geometry: ViewGeometry, state: State) -> tuple[State, Model]:
+        model, probabilities = self._fit(geometry, state)
+        if state.labeled.all():
+            return state.advance(stop_reason=NO_UNLABELED_ROWS), model
+        labels, confidence = np.full((2, len(state.labels)), np.nan)
+        waiting, batch = ~state.labeled, self._batch(state)
+        for view in probabilities:
+            favoured, lead = view.argmax(axis=1), top_two_gap(mean_log([view]))
+            for code, count in enumerate(batch):
+                candidates = np.flatnonzero(waiting & (favoured == code))
+                chosen = candidates[np.argsort(-lead[candidates], kind="stable")[:count]]
+                labels[chosen], confidence[chosen], waiting[chosen] = code, view[chosen, code], False
+        accepted, stop_reason = ~np.isnan(labels), None
+        if not accepted.any():
+            stop_reason = NONE_ACCEPTED
+        elif not waiting.any():
+            stop_reason = NO_UNLABELED_ROWS
+        elif state.iteration + 1 >= self.max_iter:
+            stop_reason = MAX_ITER_REACHED
+        metrics = view_metrics(probabilities, state.given, unlabeled_weight=1 - waiting[~state.given].mean())
+        return state.accept(
+            accepted, labels[accepted], confidence[accepted], metrics=metrics, stop_reason=stop_reason
+        ), model
+
+    def finish(self, geometry: ViewGeometry, state: State) -> Model:
+        return self._fit(geometry, state)[0]
+
+    def _batch(self, state: State) -> Array:
+        """How many rows of each class one view adds in this iteration."""
+        n_given = state.given.sum()
+        growth = (1 + self.share * (~state.given).sum() / n_given) ** ((state.iteration + 1) / self.max_iter)
+        n_rows = max(int(np.ceil((n_given * growth - state.labeled.sum()) / 2)), state.n_classes)
+        if self.proportions == "equal":
+            return np.full(state.n_classes, n_rows // state.n_classes)
+        return np.maximum(quotas(class_priors(state.labels[state.given], state.n_classes), n_rows), 1)
+
+    def _fit(self, geometry: ViewGeometry, state: State) -> tuple[Model, list[Array]]:
+        """The model on the present L, and each view's probabilities for every row."""
+        models, probabilities = zip(*(self._fit_view(geometry, state, view) for view in range(2)), strict=True)
+        return TwoViewModel(geometry.views, models, np.zeros(state.n_classes)), list(probabilities)
+
+    def _fit_view(self, geometry: ViewGeometry, state: State, view: int) -> tuple[Model, Array]:
+        part, estimator = geometry.parts[view], self._estimators()[view]
+        if estimator is not None:
+            rows, seed = np.flatnonzero(state.labeled), derive_seed(self.random_state, state.iteration, view)
+            model = fit_user_classifier(estimator, part.X[rows], state.labels[rows], state.n_classes, seed)
+            return model, model.predict(part.X)
+        priors = class_priors(state.labels[state.given], state.n_classes)
+        bayes = fit_naive_bayes(part, one_hot(state.labels, state.n_classes), priors, SMOOTHING)
+        log_joint = bayes.score(part.words, part.numbers)
+        offsets = balancing_offsets(log_joint, priors)
+        return ClassPosterior(bayes, offsets), softmax(log_joint + offsets)
+
+    def _estimators(self) -> Sequence[BaseEstimator | None]:
+        if not isinstance(self.estimator, list | tuple):
+            return [self.estimator] * 2
+        if len(self.estimator) != 2:
+            raise InputError(f"Give one classifier, or one for each of the two views, not {len(self.estimator)}.")
+        return self.estimator

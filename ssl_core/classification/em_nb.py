@@ -1,0 +1,54 @@
+"""Expectation maximisation on naive Bayes (Nigam, McCallum, Thrun and Mitchell 2000)."""
+
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+
+from ssl_core.classification.balance import class_priors
+from ssl_core.classification.em import EMMethod, Mixture
+from ssl_core.classification.naive_bayes import BayesGeometry, fit_naive_bayes
+from ssl_core.features import Array, Features, Matrix
+from ssl_core.loop import State
+
+
+class EMNaiveBayes(EMMethod[BayesGeometry]):
+    """Let naive Bayes soft-label U, fit it again on L and U, and repeat.
+
+    Words are multinomial, as are the columns of a wide array of non-negative values that are mostly zeros.
+    Other features are Gaussian.
+
+    Parameters
+    ----------
+    alpha : the smoothing of word frequencies, where a document has length 1.
+    unlabeled_weight : λ, what an unlabelled row counts for. A labelled row counts for 1.
+    balance : hold U's classes to the proportions of L. Without it, one class may swallow the others.
+    max_iter : the most iterations.
+    tol : stop once no more than this share of U's probability moves in an iteration.
+    random_state : unused, since nothing is random.
+    """
+
+    text_encoding = "counts"
+
+    def __init__(
+        self,
+        alpha: PositiveFloat = 0.1,
+        unlabeled_weight: NonNegativeFloat = 1.0,
+        balance: bool = True,
+        max_iter: PositiveInt = 15,
+        tol: NonNegativeFloat = 1e-3,
+        random_state: int | None = 0,
+    ) -> None:
+        self.alpha = alpha
+        self.unlabeled_weight = unlabeled_weight
+        self.balance = balance
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def prepare(self, X: Matrix, features: Features) -> BayesGeometry:
+        return BayesGeometry.of(X, features)
+
+    def maximize(self, geometry: BayesGeometry, state: State, memberships: Array) -> Mixture:
+        priors = class_priors(state.labels[state.given], state.n_classes)
+        return fit_naive_bayes(geometry, memberships, priors, self.alpha)
+
+    def weight_of_unlabeled(self, geometry: BayesGeometry, state: State) -> float:
+        return self.unlabeled_weight

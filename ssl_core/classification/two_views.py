@@ -1,0 +1,87 @@
+"""What co-training and the two kinds of co-EM share: rows seen through two views, and a model for each view."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ssl_core.base import ClassificationMethod
+from ssl_core.classification.linear import softmax
+from ssl_core.classification.views import Split, ViewIndices, Views, choose_views
+from ssl_core.features import Array, Features, Matrix
+from ssl_core.loop import Description, Geometry, Model, derive_seed
+
+
+@dataclass(frozen=True)
+class ViewGeometry(Geometry):
+    """`parts` holds each view's columns, as the method's `prepare_view` left them."""
+
+    views: Views
+    parts: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class ViewModel(Model):
+    """A model that sees some of the columns."""
+
+    columns: Array
+    model: Model
+
+    def predict(self, X: Matrix) -> Array:
+        return self.model.predict(X[:, self.columns])
+
+
+@dataclass(frozen=True)
+class TwoViewModel(Model):
+    """The geometric mean of the views' probabilities, with `offsets` added to its logarithm."""
+
+    views: Views
+    models: tuple[Model, ...]
+    offsets: Array
+
+    def predict(self, X: Matrix) -> Array:
+        return softmax(mean_log([member.predict(X) for member in self.members().values()]) + self.offsets)
+
+    def members(self) -> Mapping[str, Model]:
+        return {f"view {i + 1}": ViewModel(self.views.columns[i], model) for i, model in enumerate(self.models)}
+
+    def describe(self, features: Features) -> Description:
+        return {"Views": self.views.describe(features)}
+
+
+class TwoViewMethod(ClassificationMethod[ViewGeometry]):
+    """A subclass writes `prepare_view`, and its constructor stores `views`, `split` and `random_state`."""
+
+    views: ViewIndices | None
+    split: Split
+    random_state: int | None
+
+    @abstractmethod
+    def prepare_view(self, X: Matrix, features: Features) -> Any:
+        """The label-free work on one view's columns."""
+
+    def prepare(self, X: Matrix, features: Features) -> ViewGeometry:
+        views = choose_views(X, features, self.views, self.split, derive_seed(self.random_state))
+        parts = tuple(self.prepare_view(X[:, columns], subset(features, columns)) for columns in views.columns)
+        return ViewGeometry(X, features, views, parts)
+
+
+def subset(features: Features, columns: Array) -> Features:
+    """The features at these indices."""
+    names, sources, kinds = features.names, features.sources, features.kinds
+    return Features(*zip(*((names[i], sources[i], kinds[i]) for i in columns.tolist()), strict=True))
+
+
+def mean_log(probabilities: Array | list[Array]) -> Array:
+    """The mean over views of their log-probabilities. A zero counts as the smallest float."""
+    return np.log(np.maximum(probabilities, np.finfo(float).tiny)).mean(axis=0)
+
+
+def view_metrics(scores: Array | list[Array], given: Array, unlabeled_weight: float) -> dict[str, float]:
+    """The share of U on which the views' scores favour the same class, and what a row of U counts for."""
+    if given.all():
+        return {}
+    first, second = (view[~given].argmax(axis=1) for view in scores)
+    return {"agreement": float(np.mean(first == second)), "unlabeled_weight": float(unlabeled_weight)}
