@@ -26,7 +26,7 @@ class UserModel(Model):
     estimator: Any
 
     def predict(self, X: Array) -> Array:
-        return map_rows(lambda rows: np.asarray(self.estimator.predict(rows), dtype=np.float64).reshape(len(rows)), X)
+        return map_rows(lambda rows: np.asarray(self.estimator.predict(rows.copy()), np.float64).reshape(len(rows)), X)
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def fit_member(regressor: BaseEstimator, X: Array, y: Array, seed: int) -> Model
     for index, (key, value) in enumerate(sorted(settings.items())):
         name = key.rpartition("__")[2]
         if name == "random_state" and value is None:
-            member.set_params(**{key: derive_seed(seed, index)})
+            member.set_params(**{key: derive_seed(seed, index) if "__" in key else seed})
         elif name == "n_jobs" and value is not None:
             member.set_params(**{key: 1})  # a threaded ensemble sums in any order
     if isinstance(member, SupervisedRegressor):
