@@ -1,5 +1,6 @@
 """Read a YAML file into a pydantic model, with errors that name the cause and the fix."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,9 +13,24 @@ from ssl_core.errors import InputError, unknown_name
 Settings = TypeVar("Settings", bound=BaseModel)
 
 
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-3 as the number that people mean by it. YAML 1.1 would want 1.0e-3."""
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]*\d[eE][-+]?\d+$"), "-+.0123456789")
+
+
+def parse_value(text: str) -> Any:
+    """A value that was typed on the command line, read as it would be in a file."""
+    try:
+        return yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError):
+        raise InputError(f"Cannot read {text!r}. Write it as in YAML: 5, rbf, [a, b] or {{key: value}}.") from None
+
+
 def read_yaml(file: Path) -> dict[str, Any]:
     try:
-        content = yaml.safe_load(file.read_bytes())
+        content = yaml.load(file.read_bytes(), _Loader)
     except FileNotFoundError:
         raise unknown_name("file", str(file), map(str, file.parent.glob("*.y*ml"))) from None
     except OSError as error:
@@ -22,7 +38,7 @@ def read_yaml(file: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a password
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{file} is not valid YAML{line}: {error.problem}.") from None
-    except yaml.YAMLError:
+    except (yaml.YAMLError, ValueError):
         raise InputError(f"{file} is not a YAML file. Save it as UTF-8 text.") from None
     if not isinstance(content, dict | None):
         raise InputError(f"{file} must hold lines of the form `name: value`.")
@@ -31,8 +47,9 @@ def read_yaml(file: Path) -> dict[str, Any]:
 
 def validate(model: type[Settings], values: Mapping[str, Any], source: str | None = None) -> Settings:
     where = f"{source}: " if source else ""
-    for name in values.keys() - model.model_fields.keys():
-        raise InputError(f"{where}{unknown_name('setting', name, model.model_fields)}")
+    known = [field.alias or name for name, field in model.model_fields.items()]
+    for name in values.keys() - known:
+        raise InputError(f"{where}{unknown_name('setting', name, known)}")
     try:
         return model.model_validate(values)
     except ValidationError as error:

@@ -21,7 +21,7 @@ def build_method(task: Task, name: str, params: Mapping[str, Any] | None, random
         if key not in accepted:
             raise unknown_name(f"{name} parameter", key, accepted)
         annotation = accepted[key].annotation
-        if BaseEstimator.__name__ in repr(annotation):
+        if _takes_estimators(annotation):
             value = _build_estimators(value)
         try:
             adapter = TypeAdapter(tuple[annotation], config=ConfigDict(arbitrary_types_allowed=True))  # type: ignore[valid-type]
@@ -30,6 +30,16 @@ def build_method(task: Task, name: str, params: Mapping[str, Any] | None, random
             reasons = ", or ".join(dict.fromkeys(problem["msg"].lower() for problem in error.errors()))
             raise InputError(f"{name}'s {key} cannot be {value!r}: {reasons}.") from None
     return cls(**settings)
+
+
+def names_estimators(task: Task, name: str, params: Mapping[str, Any]) -> bool:
+    """Whether these valid settings bring in estimators of the user's choice."""
+    accepted = signature(method_class(task, name), eval_str=True).parameters
+    return any(value is not None and _takes_estimators(accepted[key].annotation) for key, value in params.items())
+
+
+def _takes_estimators(annotation: Any) -> bool:
+    return BaseEstimator.__name__ in repr(annotation)
 
 
 def _build_estimators(value: Any) -> Any:

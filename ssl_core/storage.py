@@ -34,9 +34,10 @@ class DamagedFileError(InputError):
 
 def save_model(model: Any, file: File) -> None:
     """Write a fitted estimator, or any other value of this package, to a path or a binary file."""
-    with zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         value = _Writer(archive).write(model)
-        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps({"format": FORMAT_VERSION, "value": value}))
+        with archive.open(MANIFEST, "w") as entry:
+            entry.write(json.dumps({"format": FORMAT_VERSION, "value": value}).encode())
 
 
 def load_model(file: File, trust: Collection[str] = ()) -> Any:
@@ -51,6 +52,20 @@ def load_model(file: File, trust: Collection[str] = ()) -> Any:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, TypeError, ValueError) as error:
         raise DamagedFileError(f"This is not a fewlabel file, or it is damaged ({error}).") from error
+
+
+def check_storable(model: Any) -> None:
+    """Refuse a model that could be fitted but not saved, or saved but never loaded."""
+    import skops.io
+
+    file = io.BytesIO()
+    try:
+        save_model(model, file)
+        with zipfile.ZipFile(file) as archive:
+            for data in (archive.read(name) for name in archive.namelist() if name.endswith(".skops")):
+                skops.io.loads(data, trusted=skops.io.get_untrusted_types(data=data))  # we have just written it
+    except Exception as error:
+        raise InputError(f"skops cannot save this estimator ({error}). Choose another.") from error
 
 
 def _is_ours(cls: Any) -> bool:
@@ -101,8 +116,8 @@ class _Writer:
         return {"skops": self.archive.namelist()[-1]}
 
     def _new_entry(self, suffix: str) -> IO[bytes]:
-        # A bare ZipInfo has a fixed date, so equal values give equal bytes.
-        return self.archive.open(zipfile.ZipInfo(f"{len(self.archive.filelist)}{suffix}"), "w", force_zip64=True)
+        # Unlike `writestr`, `open` stamps no date, so equal values give equal bytes.
+        return self.archive.open(f"{len(self.archive.filelist)}{suffix}", "w", force_zip64=True)
 
 
 class _Reader:

@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 
 SQLITE = "sqlite:///"
 PAGE_SIZE = 1000
+CHAMPION = "champion"
+
+
+def config_file() -> Path:
+    return Path(os.environ.get("FEWLABEL_MLFLOW_YAML") or "mlflow.yaml").absolute()
 
 
 class MlflowConfig(BaseModel):
@@ -39,7 +44,7 @@ class MlflowConfig(BaseModel):
     @classmethod
     def load(cls) -> Self:
         """From the working directory. `MLFLOW_TRACKING_URI` overrides the file."""
-        file = Path(os.environ.get("FEWLABEL_MLFLOW_YAML") or "mlflow.yaml").absolute()
+        file = config_file()
         config = validate(cls, read_yaml(file) if file.exists() else {}, source=file.name)
         if config.tracking_uri and config.tracking_uri.startswith(SQLITE):
             config.tracking_uri = f"{SQLITE}{file.parent / config.tracking_uri.removeprefix(SQLITE)}"

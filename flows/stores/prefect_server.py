@@ -109,6 +109,10 @@ def prefect_ui() -> str:
     return without_credentials(get_current_settings().ui_url or local_url(Ports.remembered().prefect))
 
 
+def flow_run_url(flow_run_id: str) -> str:
+    return f"{prefect_ui()}/runs/flow-run/{flow_run_id}"
+
+
 def expect_record(task_run_id: UUID) -> None:
     """Keep a private server up until this task run's final state is in its store."""
     _expected_task_runs.add(task_run_id)

@@ -1,0 +1,1 @@
+"""What each command does, once `flows.cli` has read its flags."""

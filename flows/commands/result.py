@@ -1,0 +1,41 @@
+"""The short result that a run prints."""
+
+import textwrap
+from pathlib import Path
+from typing import Any
+
+WIDTH, INDENT = 100, 10
+LISTED_COLUMNS = 8
+
+
+def format_result(summary: dict[str, Any], folder: Path, registration: str | None) -> str:
+    metrics, left_out = summary["metrics"], summary["left_out"]
+    measure = "RMSE" if summary["task"] == "regression" else "Error rate"
+    steps = f"{summary['iterations']} iteration{'s' * (summary['iterations'] != 1)}"
+    more = f"; and {len(left_out) - LISTED_COLUMNS} more" * (len(left_out) > LISTED_COLUMNS)
+    shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+    lines = [
+        ("Target", f"{summary['target']}: {summary['n_labeled']:,} rows labelled, {summary['n_unlabeled']:,} not"),
+        ("Task", f"{summary['task']}: {summary['task_reason']}"),
+        ("Left out", "; ".join(left_out[:LISTED_COLUMNS]) + more),
+        ("Method", f"{summary['method']}, {steps} ({summary['stop_reason']})"),
+        ("Views", summary["views"]),
+        (
+            "Error",
+            f"{measure} {metrics['error']:.4g} ({summary['scored_by']}); labels only "
+            f"{metrics['labels_only_error']:.4g}; a plain forest {metrics['forest_error']:.4g}",
+        ),
+        ("Verdict", summary["verdict_sentence"]),
+        *(("Note", note) for note in summary["notes"]),
+        ("Registry", registration),
+    ]
+    wrapped = [
+        textwrap.fill(text, WIDTH, initial_indent=label.ljust(INDENT), subsequent_indent=" " * INDENT)
+        for label, text in lines
+        if text
+    ]
+    places = [
+        ("Outputs", f"{shown}: {', '.join(summary['files'])}"),
+        ("Run", f"{summary['run_id']} (`fewlabel up` shows it in MLflow and Prefect)"),
+    ]
+    return "\n".join(wrapped + [label.ljust(INDENT) + text for label, text in places])

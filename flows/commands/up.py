@@ -1,0 +1,96 @@
+"""`fewlabel up`."""
+
+import os
+import signal
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from filelock import Timeout
+
+from flows import progress
+from flows.commands.run import check
+from flows.dashboard.server import dashboard_server
+from flows.dashboard.site import latest_change, write_site
+from flows.settings import RunSettings, load_settings
+from flows.stores.addresses import without_credentials
+from flows.stores.home import home, local_url, lock
+from flows.stores.mlflow_store import Store, config_file
+from flows.stores.prefect_server import configured_api, prefect_ui, using_api
+from flows.teams import stack
+from flows.teams.deployments import deployment_of, with_fixed_out_folder
+from flows.teams.sweeping import mark_killed_runs
+from ssl_core.errors import InputError
+from ssl_core.serving import trusted_modules
+
+WATCH_SECONDS = 3
+
+
+def up(params_files: list[Path], trust: list[str]) -> None:
+    all_settings = _checked_settings(params_files)
+    os.environ.update(  # the servers and the scheduled runs start in other folders
+        FEWLABEL_HOME=str(home()),
+        FEWLABEL_MLFLOW_YAML=str(config_file()),
+        FEWLABEL_TRUST=" ".join([*trust, *trusted_modules()]),
+    )
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as running:
+        try:
+            running.enter_context(lock("up").acquire(blocking=False))
+        except Timeout:
+            raise InputError(f"`fewlabel up` is already serving {home()}. Stop that one first.") from None
+        progress.say("Starting the servers")
+        _watch(_start(running, all_settings))
+    progress.say("Stopped.")
+
+
+def _checked_settings(params_files: list[Path]) -> list[RunSettings]:
+    all_settings = [with_fixed_out_folder(load_settings(file)) for file in params_files]
+    for name, count in Counter(settings.job for settings in all_settings).items():
+        if count > 1:
+            raise InputError(f"{count} params files are called {name!r}. Give each its own `name:`.")
+    for settings in all_settings:
+        deployment_of(settings)
+        check(settings)
+    return all_settings
+
+
+def _start(running: ExitStack, all_settings: list[RunSettings]) -> Store:
+    team_api, store, ports = configured_api(), Store.open(), stack.free_ports()
+    ports.remember()
+    if not store.config.is_server:
+        running.enter_context(stack.mlflow_ui(ports.mlflow))
+    api = team_api or running.enter_context(stack.prefect_server(ports.prefect))
+    running.enter_context(using_api(api))
+    if not team_api:
+        stack.await_answer(f"{api}/health", "prefect")
+        with lock("up-asked"):
+            running.enter_context(lock("up-and-ready"))
+    running.callback(mark_killed_runs, store)  # those that end with the deployments
+    if all_settings:
+        running.enter_context(stack.serving(all_settings, api))
+    running.enter_context(dashboard_server(write_site(store, home() / "dashboard").parent, ports.dashboard))
+    if not store.config.is_server:
+        stack.await_answer(f"{store.ui}/health", "mlflow")
+
+    lines = [f"Prefect    {prefect_ui()}", f"MLflow     {store.ui}", f"Dashboard  {local_url(ports.dashboard)}"]
+    lines += [f"Serving    fewlabel/{settings.job}: {settings.schedule or 'on request'}" for settings in all_settings]
+    print(*lines, "Ctrl-C stops all of it.", sep="\n", flush=True)
+    return store
+
+
+def _watch(store: Store) -> None:
+    shown, last_complaint = None, ""
+    while True:
+        try:
+            mark_killed_runs(store)
+            if (change := latest_change(store)) != shown:
+                write_site(store, home() / "dashboard")
+                shown = change
+        except Exception as error:  # a team's store may be away for a while, and the schedules must outlast that
+            if str(error) != last_complaint:
+                progress.say(without_credentials(f"The dashboard is out of date: {error}"))
+            last_complaint = str(error)
+        time.sleep(WATCH_SECONDS)

@@ -1,0 +1,199 @@
+"""A run's record in MLflow, which is also its checkpoint.
+
+Each stage writes its artifacts, then its metrics, then a tag that commits it. A resumed run repeats what has no tag.
+"""
+
+import hashlib
+import json
+import math
+import re
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+from mlflow.entities import Metric, Param, Run, RunTag
+
+from flows.pipeline import liveness, tags
+from flows.pipeline.out_folder import SUMMARY
+from flows.settings import RunSettings
+from flows.stores.addresses import without_credentials
+from flows.stores.home import lock
+from flows.stores.mlflow_store import Store
+from ssl_core.errors import InputError, unknown_name
+from ssl_core.loop import State
+from ssl_core.storage import DamagedFileError, load_model, save_model
+
+TAG_LENGTH = 4000
+INPUT, ITERATIONS, CHECKPOINT, LABELED_SET = "input", "iterations", "checkpoint.zip", "labeled.parquet"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A state, and the metrics of each iteration up to it."""
+
+    state: State
+    history: list[dict[str, float]]
+
+
+class Ledger:
+    """Reads and writes one MLflow run. Every write may be repeated."""
+
+    def __init__(self, store: Store, run: Run) -> None:
+        self.store, self.run, self.id = store, run, run.info.run_id
+        self.tags: dict[str, str] = dict(run.data.tags)
+        if int(self.tags[tags.FORMAT]) > tags.FORMAT_VERSION:
+            raise InputError(f"Run {self.id} was made by a newer fewlabel. Upgrade to it.")
+        n_parts = sum(name.startswith(tags.SETTINGS) for name in self.tags)
+        stored = "".join(self.tags[f"{tags.SETTINGS}{part}"] for part in range(n_parts))
+        self.settings = RunSettings.model_validate_json(stored)
+        self._logged: dict[str, set[int]] = {}
+        self._first_logged_at: dict[int, int] = {}
+
+    @classmethod
+    def create(cls, store: Store, settings: RunSettings, extra_tags: Mapping[str, str] = {}) -> Self:
+        """The settings go in with the run itself, so that no run exists that cannot be resumed."""
+        text = settings.model_dump_json()
+        parts = [text[start : start + TAG_LENGTH] for start in range(0, len(text), TAG_LENGTH)]
+        run_tags = {
+            tags.FORMAT: str(tags.FORMAT_VERSION),
+            tags.KIND: "run",
+            tags.JOB: settings.job,
+            tags.JOB_KEY: job_key(settings),
+            tags.LEARNING_KEY: settings.learning_key(),
+            **{f"{tags.SETTINGS}{number}": part for number, part in enumerate(parts)},
+            **liveness.ownership(),
+            **extra_tags,
+        }
+        name = f"{settings.job} · {settings.method}"[-200:]
+        return cls(store, store.client.create_run(store.experiment_id(settings.experiment), None, run_tags, name))
+
+    @classmethod
+    def open(cls, store: Store, run_id: str) -> Self:
+        """The run with this id, or the only one whose id starts so."""
+        if re.fullmatch("[0-9a-f]{32}", run_id):
+            runs = list(store.search(f"{tags.IS_RUN} and attributes.run_id = '{run_id}'"))
+        else:
+            runs = [run for run in store.search(tags.IS_RUN) if run.info.run_id.startswith(run_id)]
+        if len(runs) > 1:
+            raise InputError(f"{len(runs)} runs have an id that starts with {run_id!r}. Give more of it.")
+        if not runs:
+            recent = [run.info.run_id for run, _ in zip(store.search(tags.IS_RUN, page=50), range(50), strict=False)]
+            raise InputError(f"{unknown_name('run', run_id, recent)} `fewlabel runs` lists those of this folder.")
+        return cls(store, runs[0])
+
+    def branch(self, iteration: int) -> "Ledger":
+        """A new, stopped run that has this one's input and its iterations before `iteration`."""
+        if tags.PRUNED in self.tags or tags.FINGERPRINT not in self.tags:
+            raise InputError(f"Run {self.id} holds no copy of its input. Start a new run.")
+        if not 0 <= iteration <= self.last_iteration + 1:
+            raise InputError(f"Run {self.id} reached iteration {self.last_iteration}. Choose one up to that.")
+        links = {tags.RERUN_OF: self.id, tags.FROM_ITERATION: str(iteration), "mlflow.parentRunId": self.id}
+        branch = Ledger.create(self.store, self.settings.model_copy(update={"out": None}), links)
+        with self.downloaded(INPUT) as folder:
+            branch.upload(folder)
+        branch.tag({tags.FINGERPRINT: self.tags[tags.FINGERPRINT]})
+        for earlier in range(iteration):
+            with self.downloaded(f"{ITERATIONS}/{earlier:03}") as folder:
+                branch._commit_folder(folder, Checkpoint(**load_model(folder / CHECKPOINT)))
+        self.store.client.update_run(branch.id, "SCHEDULED")
+        return Ledger.open(self.store, branch.id)
+
+    @property
+    def last_iteration(self) -> int:
+        """The last one that is committed, or -1."""
+        return int(self.tags.get(tags.ITERATION, -1))
+
+    def require_stopped(self) -> None:
+        if liveness.is_alive(self.store.client.get_run(self.id)):
+            raise InputError(f"Run {self.id} is still running. Wait for it, or stop it first.")
+
+    def take_over(self, extra_tags: Mapping[str, str]) -> None:
+        """Become the owner of a run that has stopped."""
+        with lock("take-over"):
+            self.require_stopped()
+            self.tag({**liveness.ownership(), tags.ERROR: "", **extra_tags})
+            self.store.client.update_run(self.id, "RUNNING")
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """The run ends with the block, as finished, failed or killed."""
+        try:
+            with liveness.heartbeat(self.store.client, self.id):
+                yield
+        except BaseException as error:
+            if not isinstance(error, InputError):
+                error.add_note(f"To go on from the last finished iteration: fewlabel resume {self.id}")
+            with suppress(Exception):  # the store may be what failed, and the first error is the one to show
+                self.tag({tags.ERROR: without_credentials(str(error) or type(error).__name__)[:TAG_LENGTH]})
+                self.store.client.set_terminated(self.id, "FAILED" if isinstance(error, Exception) else "KILLED")
+            raise
+        self.store.client.set_terminated(self.id)
+
+    def tag(self, values: Mapping[str, str]) -> None:
+        self.store.client.log_batch(self.id, tags=[RunTag(name, value) for name, value in values.items()])
+        self.tags |= values
+
+    def log_params(self, values: Mapping[str, Any]) -> None:
+        new = [Param(name, str(value)) for name, value in values.items() if name not in self.run.data.params]
+        self.store.client.log_batch(self.id, params=new)
+
+    def log_metrics(self, values: Mapping[str, float], step: int = 0) -> None:
+        """MLflow doubles a point that comes again at another time, so skip an earlier life's and keep our time."""
+        timestamp = self._first_logged_at.setdefault(step, int(time.time() * 1000))
+        new = {name: value for name, value in values.items() if math.isfinite(value) and step not in self._steps(name)}
+        self.store.client.log_batch(self.id, [Metric(name, value, timestamp, step) for name, value in new.items()])
+
+    def _steps(self, metric: str) -> set[int]:
+        if metric in self.run.data.metrics and metric not in self._logged:
+            self._logged[metric] = {point.step for point in self.store.client.get_metric_history(self.id, metric)}
+        return self._logged.get(metric, set())
+
+    def upload(self, source: Path, folder: str | None = None) -> None:
+        """Put a file or a folder into the run's `folder`, under its own name."""
+        if source.is_dir():
+            self.store.client.log_artifacts(self.id, str(source), f"{folder}/{source.name}" if folder else source.name)
+        else:
+            self.store.client.log_artifact(self.id, str(source), folder)
+
+    @contextmanager
+    def downloaded(self, artifact: str) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory() as scratch:
+            yield Path(self.store.client.download_artifacts(self.id, artifact, scratch))
+
+    def summary(self) -> dict[str, Any]:
+        with self.downloaded(SUMMARY) as file:
+            return json.loads(file.read_bytes())
+
+    def commit(self, checkpoint: Checkpoint, labeled_set: pd.DataFrame) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            (folder := Path(scratch, f"{checkpoint.state.iteration:03}")).mkdir()
+            labeled_set.to_parquet(folder / LABELED_SET, index=False)
+            save_model({"state": checkpoint.state, "history": checkpoint.history}, folder / CHECKPOINT)
+            self._commit_folder(folder, checkpoint)
+
+    def _commit_folder(self, folder: Path, checkpoint: Checkpoint) -> None:
+        self.upload(folder, ITERATIONS)
+        self.log_metrics(checkpoint.history[-1], checkpoint.state.iteration)
+        self.tag({tags.ITERATION: str(checkpoint.state.iteration)})
+
+    def last_sound_checkpoint(self) -> Checkpoint | None:
+        """The last committed one, or the one before it if that is damaged or gone, and so on."""
+        for iteration in range(self.last_iteration, -1, -1):
+            folder = f"{ITERATIONS}/{iteration:03}"
+            present = {Path(file.path).name for file in self.store.client.list_artifacts(self.id, folder)}
+            if present >= {CHECKPOINT, LABELED_SET}:
+                with self.downloaded(f"{folder}/{CHECKPOINT}") as file, suppress(DamagedFileError):
+                    return Checkpoint(**load_model(file))
+        return None
+
+
+def job_key(settings: RunSettings) -> str:
+    """Equal for the runs that form one history."""
+    return hashlib.sha256(repr((settings.job, settings.target)).encode()).hexdigest()[:32]
+
+

@@ -1,0 +1,30 @@
+"""What a run shows in the two UIs: each links to the other, and Prefect shows the verdict."""
+
+import re
+import string
+
+from prefect.artifacts import create_link_artifact, create_markdown_artifact
+
+from flows.pipeline import tags
+from flows.pipeline.ledger import Ledger
+from flows.pipeline.summary import Summary
+from flows.stores.prefect_server import flow_run_url
+
+MLFLOW_DESCRIPTION = "mlflow.note.content"
+
+
+def link_runs(ledger: Ledger) -> None:
+    url = flow_run_url(ledger.tags[tags.FLOW_RUN])
+    ledger.tag({tags.FLOW_RUN_URL: url, MLFLOW_DESCRIPTION: f"[This run in Prefect]({url})"})
+    create_link_artifact(ledger.store.run_url(ledger.run), f"MLflow run {ledger.id}", key="mlflow-run")
+
+
+def show_verdict(ledger: Ledger, summary: Summary) -> None:
+    sentences = [summary["verdict_sentence"], *summary["notes"], ledger.tags.get(tags.REGISTRATION, "")]
+    paragraphs = [f"## Verdict: {summary['verdict']}", *map(_as_plain_text, filter(None, sentences))]
+    create_markdown_artifact("\n\n".join(paragraphs), key="verdict", description=f"Verdict: {summary['verdict']}")
+
+
+def _as_plain_text(text: str) -> str:
+    """Notes quote column names, which must not become links or images."""
+    return re.sub(f"([{re.escape(string.punctuation)}])", r"\\\1", " ".join(text.split()))

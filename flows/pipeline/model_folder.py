@@ -1,0 +1,45 @@
+"""Write and read `model/`: an MLflow model that takes raw rows."""
+
+import tempfile
+from collections.abc import Collection
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+import ssl_core
+from ssl_core.errors import InputError
+from ssl_core.serving import ServedModel, trusted_modules
+from ssl_core.storage import load_model, save_model
+
+MODEL_FILE = "model.fewlabel"
+IN_FOLDER = f"data/{MODEL_FILE}"
+REQUIREMENTS = ("joblib", "numba", "numpy", "pandas", "pyarrow", "pydantic", "scikit-learn", "scipy", "skops")
+
+
+def write_model_folder(folder: Path, model: ServedModel, answers: pd.DataFrame) -> None:
+    """The folder carries a copy of `ssl_core`, because no registry has fewlabel for pip to fetch."""
+    import mlflow.pyfunc
+    from mlflow.models import ModelSignature, infer_signature
+    from mlflow.types.schema import AnyType, ColSpec, Schema
+
+    # With a fixed type, MLflow refuses whole numbers where it saw decimals, and blanks where it saw whole numbers.
+    inputs = Schema([ColSpec(AnyType(), name) for name in model.predictor.door.encoder_.required])
+    with tempfile.TemporaryDirectory() as scratch:
+        save_model(model, file := Path(scratch, MODEL_FILE))
+        mlflow.pyfunc.save_model(
+            folder,
+            loader_module=ServedModel.__module__,
+            data_path=file,
+            code_paths=list(ssl_core.__path__),
+            signature=ModelSignature(inputs, infer_signature(answers).inputs),
+            pip_requirements=[f"{name}=={version(name)}" for name in ("mlflow", *REQUIREMENTS)],
+        )
+
+
+def read_model_file(file: Path, trust: Collection[str] = ()) -> ServedModel:
+    """Reads the arrays only. The folder's code and its MLmodel file play no part."""
+    model = load_model(file, [*trust, *trusted_modules()])
+    if not isinstance(model, ServedModel):
+        raise InputError(f"{file} is not the model of a run. Give the `model` folder that a run wrote.")
+    return model

@@ -1,0 +1,40 @@
+"""`summary.json`, and the short result that the command prints from it."""
+
+import math
+from typing import Any, TypeAlias
+
+from flows.pipeline.inputs import Inputs
+from flows.pipeline.out_folder import output_names
+from ssl_core.evaluation.assessment import Assessment
+
+Summary: TypeAlias = dict[str, Any]
+
+FORMAT_VERSION = 1
+
+
+def summarize(run_id: str, inputs: Inputs, assessment: Assessment) -> Summary:
+    door, y = assessment.predictor.door, inputs.split.y_train
+    views = door.model_.describe(door.features_).get("Views")
+    left_out = [f"{column.name} ({column.reason})" for column in door.encoder_.columns if not column.used]
+    return {
+        "format": FORMAT_VERSION,
+        "run_id": run_id,
+        "data": inputs.path.name,
+        "fingerprint": inputs.fingerprint,
+        "target": inputs.target.name,
+        "task": inputs.target.task,
+        "task_reason": inputs.target.reason,
+        "method": inputs.settings.method,
+        "n_labeled": int(y.notna().sum()),
+        "n_unlabeled": int(y.isna().sum()),
+        "iterations": door.n_iter_,
+        "stop_reason": door.stop_reason_,
+        "verdict": assessment.verdict.outcome,
+        "verdict_sentence": assessment.verdict.sentence,
+        "notes": assessment.notes,
+        "left_out": left_out,
+        "views": views if isinstance(views, str) else None,
+        "scored_by": "cross-validation" if inputs.settings.ratio is None else "test rows",
+        "metrics": {name: value if math.isfinite(value) else None for name, value in assessment.metrics.items()},
+        "files": output_names(inputs.table.is_workbook),
+    }

@@ -1,0 +1,28 @@
+"""The MLflow tags by which a run is found and resumed. They are part of the stored format."""
+
+FORMAT_VERSION = 1
+
+FORMAT = "fewlabel.format"
+KIND = "fewlabel.kind"
+SETTINGS = "fewlabel.settings."  # followed by a part number, as a tag's length is limited
+LEARNING_KEY = "fewlabel.learning_key"
+JOB = "fewlabel.job"
+JOB_KEY = "fewlabel.job_key"  # a hash, so that the user's text stays out of queries
+OUT = "fewlabel.out"
+RERUN_OF = "fewlabel.rerun_of"
+FROM_ITERATION = "fewlabel.from_iteration"
+
+FINGERPRINT = "fewlabel.fingerprint"  # commits the copy of the input
+ITERATION = "fewlabel.iteration"  # commits an iteration
+VERDICT = "fewlabel.verdict"
+REGISTRATION = "fewlabel.registration"
+PRUNED = "fewlabel.pruned"
+ERROR = "fewlabel.error"
+
+OWNER = "fewlabel.owner"
+HEARTBEAT = "fewlabel.heartbeat"
+FLOW_RUN = "prefect.flow_run_id"  # the latest
+FLOW_RUN_URL = "prefect.flow_run_url"
+ATTEMPT = "fewlabel.attempt."  # followed by the id of each flow run that has worked on the run
+
+IS_RUN = f"tags.`{KIND}` = 'run'"
