@@ -1,29 +1,31 @@
 """Everything that a run says about its model: scores, the verdict, and an answer for each row with its uncertainty."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ssl_core.base import Problem
-from ssl_core.evaluation.calibration import Confidence, Intervals
-from ssl_core.evaluation.folds import inseparable_units
+from ssl_core.evaluation import notes
+from ssl_core.evaluation.answers import tabulate_answers
 from ssl_core.evaluation.label_next import rank_rows
-from ssl_core.evaluation.novelty import MOST_LANDMARKS, USUAL_QUANTILE, Novelty, Space
 from ssl_core.evaluation.predictor import Predictor
+from ssl_core.evaluation.projection import map_of_rows
 from ssl_core.evaluation.sampling import at_most
 from ssl_core.evaluation.scores import decide
 from ssl_core.evaluation.shift import detect_shift
 from ssl_core.evaluation.splits import Split
-from ssl_core.evaluation.validation import CrossValidation, Trial, cross_validate, run_experiment
+from ssl_core.evaluation.trial import Trial
+from ssl_core.evaluation.uncertainty import calibrate
+from ssl_core.evaluation.validation import cross_validate, run_experiment, transduced_answers
 from ssl_core.evaluation.verdict import NO_UNLABELED_ROWS, Verdict, judge
-from ssl_core.features import Array, Matrix
+from ssl_core.features import Array
 from ssl_core.front_doors import FrontDoor
-from ssl_core.loop import NEVER, State
+from ssl_core.loop import State
 from ssl_core.parallel import serial_blas
+from ssl_core.scaling import fit_scaling
 
-NAMED_COLUMNS = 3
-FEW_SCORED_ROWS = 30
+SCALING_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Assessment:
     trial : the answers behind `metrics` and the verdict.
     classes : what the columns of `trial`'s probabilities stand for.
     importance : how much the held-out loss rises when a column of the table is shuffled, the largest first.
+    plane : for classes, `x` and `y` of some input rows on a map.
     """
 
     metrics: dict[str, float]
@@ -52,108 +55,53 @@ class Assessment:
     trial: Trial
     classes: Array | None
     importance: pd.Series
+    plane: pd.DataFrame | None
 
 
+@serial_blas()
 def assess(door: FrontDoor, problem: Problem, state: State, split: Split) -> Assessment:
     """Judge `door`, which has posed `problem` from `split` and concluded it at `state`."""
-    with serial_blas():
-        classes, X = problem.target.classes, problem.geometry.X
-        transduced = (
-            door.transduction_ if classes is None else door.label_distributions_[:, door.class_order_.argsort()]
-        )
-        validation = cross_validate(door, problem, split)
-        trial, verdict, metrics = _compare(door, problem, split, validation, transduced)
+    X, features, classes = problem.geometry.X, problem.geometry.features, problem.target.classes
+    given, blank = np.flatnonzero(state.given), np.flatnonzero(~state.given)
 
-        space = Space.standardizing(X, problem.geometry.features)
-        novelty, held_out_distances = _fit_novelty(space, X[np.flatnonzero(state.given)], validation)
-        held_out = validation.trial
-        calibration = (Intervals if classes is None else Confidence).fit(
-            held_out.truth, held_out.method, novelty.stretch(held_out_distances)
-        )
-        predictor = Predictor(door, novelty, calibration)
-        answers, stretch = _answer_every_row(predictor, X, transduced, state, split)
-        notes = _notes(problem, state, split, space, stretch, validation, trial, metrics)
-    predictions = decide(held_out.method) if classes is None else classes[decide(held_out.method)]
-    out_of_fold = pd.Series(predictions, index=held_out.rows).sort_index()
-    importance = validation.importance.sort_values(ascending=False, kind="stable")
-    return Assessment(metrics, verdict, notes, answers, out_of_fold, predictor, trial, classes, importance)
-
-
-def _compare(
-    door: FrontDoor, problem: Problem, split: Split, validation: CrossValidation, transduced: Array
-) -> tuple[Trial, Verdict, dict[str, float]]:
-    hidden = None
-    if split.ratio is None:
-        trial, units = validation.trial, validation.units
-        training_variance = 0.0
-    else:
-        trial, hidden = run_experiment(door, problem, split, transduced)
-        units = inseparable_units(split.X.iloc[split.test], split.groups_of(split.test))
-        training_variance = float(validation.test_advantages.var())
-    if validation.n_unlabeled:
-        verdict = judge(trial.truth, trial.method, trial.twin, units, training_variance)
-    else:  # the model is its own twin, whereas a fold would have learnt from its held-out rows
-        trial, verdict = replace(trial, method=trial.twin), NO_UNLABELED_ROWS
+    validation = cross_validate(door, problem, split)
+    trial, hidden = (validation.trial, None) if split.ratio is None else run_experiment(door, problem, split)
+    verdict = judge(trial, validation.training_variance) if len(blank) else NO_UNLABELED_ROWS
     metrics = trial.metrics() | (hidden.metrics("hidden_") if hidden else {})
-    return trial, verdict, metrics | {"gain": verdict.gain, "gain_lower": verdict.lower, "gain_upper": verdict.upper}
+    metrics |= {"gain": verdict.gain, "gain_lower": verdict.lower, "gain_upper": verdict.upper}
 
+    scaling = fit_scaling(X[at_most(np.arange(X.shape[0]), SCALING_ROWS)], features)
+    predictor = calibrate(door, X[given], scaling, validation)
+    answers, stretch = _answer_every_row(predictor, problem, split)
+    ranking = rank_rows(predictor, problem, split, validation, answers, stretch)
+    shift = detect_shift(X, features, scaling, given, blank)
 
-def _fit_novelty(space: Space, X_given: Matrix, validation: CrossValidation) -> tuple[Novelty, Array]:
-    """Also the held-out rows' distances from the labels that their own fold trained on."""
-    chosen = at_most(np.arange(X_given.shape[0]), MOST_LANDMARKS)
-    distances = np.concatenate(
-        [
-            Novelty(space, space.place(X_given[at_most(fold.train, MOST_LANDMARKS)]), 1).distances(
-                X_given[fold.held_out]
-            )
-            for fold in validation.folds
-        ]
+    held_out = validation.trial
+    predictions = held_out.method if classes is None else classes[decide(held_out.method)]
+    return Assessment(
+        metrics=metrics,
+        verdict=verdict,
+        notes=[
+            *notes.on_shift(shift, stretch[split.train[blank]], has_classes=classes is not None),
+            *notes.on_skill(trial),
+            *notes.on_evidence(trial, validation.n_unlabeled, len(blank)),
+        ],
+        answers=tabulate_answers(predictor, answers, stretch, ranking, state, split),
+        out_of_fold=pd.Series(predictions, index=held_out.rows).sort_index(),
+        predictor=predictor,
+        trial=trial,
+        classes=classes,
+        importance=validation.importance.sort_values(ascending=False, kind="stable"),
+        plane=None if classes is None else map_of_rows(X, scaling, given, blank, names=split.train),
     )
-    usual = float(np.quantile(distances, USUAL_QUANTILE))
-    return Novelty(space, space.place(X_given[chosen]), usual if usual > 1e-3 else 1.0), distances
 
 
-def _answer_every_row(
-    predictor: Predictor, X: Matrix, transduced: Array, state: State, split: Split
-) -> tuple[pd.DataFrame, Array]:
-    n_rows, novelty = len(split.X), predictor.novelty
-    answers, distances = np.empty((n_rows, *transduced.shape[1:])), np.empty(n_rows)
-    answers[split.train], distances[split.train] = transduced, novelty.distances(X)
+def _answer_every_row(predictor: Predictor, problem: Problem, split: Split) -> tuple[Array, Array]:
+    """Answers that are shaped like `Model.predict`'s, and each row's stretch."""
+    door, transduced = predictor.door, transduced_answers(predictor.door)
+    answers, stretch = np.empty((len(split.X), *transduced.shape[1:])), np.empty(len(split.X))
+    answers[split.train], stretch[split.train] = transduced, predictor.novelty.stretch(problem.geometry.X)
     if len(unseen := split.unseen):
-        X_unseen = predictor.door.encode(split.X.iloc[unseen])
-        answers[unseen], distances[unseen] = predictor.door.model_.predict(X_unseen), novelty.distances(X_unseen)
-    stretch = novelty.stretch(distances)
-    table = predictor.tabulate(answers, stretch)
-
-    joined = np.full(n_rows, NEVER)
-    joined[split.train] = state.joined
-    given = joined == 0
-    for column in table.columns[1:]:
-        table.loc[given, column] = 1.0 if column == "confidence" else table["prediction"][given]
-    source = np.sign(joined) + 1
-    source[split.test] = 3
-    table.insert(1, "source", pd.Index(["predicted", "given", "pseudo", "test"]).take(source))
-    table.insert(2, "iteration", pd.arrays.IntegerArray(joined, mask=joined == NEVER))
-    candidates = np.setdiff1d(np.flatnonzero(~given), split.test, assume_unique=True)
-    rank = np.zeros(n_rows, dtype=np.int64)
-    rank[candidates[rank_rows(distances[candidates])]] = np.arange(1, len(candidates) + 1)
-    table["label_next"] = pd.arrays.IntegerArray(rank, mask=rank == 0)
-    return table, stretch[candidates]
-
-
-def _notes(
-    problem: Problem,
-    state: State,
-    split: Split,
-    space: Space,
-    stretch: Array,
-    validation: CrossValidation,
-    trial: Trial,
-    metrics: dict[str, float],
-) -> list[str]:
-    notes = []
-    geometry, blank = problem.geometry, np.flatnonzero(~state.given)
-    if shift := detect_shift(geometry.X, geometry.features, space, np.flatnonzero(state.given), blank):
-        where = f", most of all in {', '.join(shift.columns[:NAMED_COLUMNS])}" if shift.columns else ""
-        notes.append(f"The labelled rows differ from the blank ones{where}, so the error on the blanks may be larger.")
-    return notes
+        X = door.encode(split.X.iloc[unseen])
+        answers[unseen], stretch[unseen] = door.model_.predict(X), predictor.novelty.stretch(X)
+    return answers, stretch

@@ -4,30 +4,81 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import clone
 
+from ssl_core.errors import InputError
 from ssl_core.features import Array, Matrix
 from ssl_core.front_doors import FrontDoor
+from ssl_core.parallel import map_rows
+from ssl_core.tables.kinds import is_plain_number
 from ssl_core.targets import Target
+from ssl_core.trees.forests import grow_forest
+
+MOST_FOREST_CELLS = 20_000_000
+MOST_FOREST_WORDS = 2000
+MOST_LEAVES = 5000
 
 
 def fit_twin(door: FrontDoor, X: pd.DataFrame, target: Target) -> Callable[[pd.DataFrame], Array]:
-    """Fit a copy of `door` on the labelled rows alone, encoder included. It answers like `Model.predict`."""
+    """Fit a copy of `door` on the labelled rows alone, encoder included. It answers like `Model.predict`.
+
+    It reads each column as `door` does. A few rows can be typed wrongly, and a twin that was weakened by that
+    would flatter the method.
+    """
     labeled = np.flatnonzero(~np.isnan(target.values))
-    twin, y = clone(door), target.values[labeled]
+    kinds = {column.name: column.kind if column.used else "identifier" for column in door.encoder_.columns}
+    twin, y = clone(door).set_params(column_types=kinds), target.values[labeled]
     if target.classes is not None:
         twin, y = twin.set_params(unlabeled=None), y.astype(int)
-    twin.fit(X.iloc[labeled], y)
-    return twin.predict if target.classes is None else twin.predict_proba
+    try:
+        twin.fit(_parsed(door, X.iloc[labeled]), y)
+    except InputError:  # no feature varies among these rows, so the labels' average is all there is to learn
+        return lambda rows: blind_guess(target, len(rows))
+    answer = twin.predict if target.classes is None else twin.predict_proba
+    return lambda rows: answer(_parsed(door, rows))
 
 
 def fit_forest(X: Matrix, target: Target, seed: int) -> Callable[[Matrix], Array]:
-    """Fit a random forest on the labelled rows. It answers like `Model.predict`."""
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
+    """Fit a random forest of 100 trees on the labelled rows. It answers like `Model.predict`."""
     labeled = np.flatnonzero(~np.isnan(target.values))
-    if target.classes is None:
-        return (
-            RandomForestRegressor(max_features=0.33, random_state=seed).fit(X[labeled], target.values[labeled]).predict
-        )
-    return RandomForestClassifier(random_state=seed).fit(X[labeled], target.values[labeled]).predict_proba
+    X = X[labeled]
+    used = np.arange(X.shape[1])
+    if sparse.issparse(X):  # trees need dense rows, so they get the commonest words
+        counts = X.count_nonzero(axis=0)
+        most = min(np.count_nonzero(counts), MOST_FOREST_WORDS, MOST_FOREST_CELLS // len(labeled))
+        used = np.sort(np.argsort(-counts, kind="stable")[: max(most, 1)])
+
+    def dense(rows: Matrix) -> Array:
+        return rows[:, used].toarray() if sparse.issparse(rows) else rows
+
+    forest, _ = grow_forest(
+        dense(X),
+        _outputs(target, labeled),
+        max_features=int(np.ceil(len(used) / 3 if target.classes is None else np.sqrt(len(used)))),
+        min_leaf=len(labeled) // MOST_LEAVES,
+        seed=seed,
+    )
+    return lambda rows: map_rows(lambda block: forest.predict(dense(block)), rows)
+
+
+def blind_guess(target: Target, n_rows: int) -> Array:
+    """The mean label, or the classes' shares, for each of `n_rows`."""
+    average = _outputs(target, np.flatnonzero(~np.isnan(target.values))).mean(axis=0)
+    return np.full((n_rows, *average.shape), average)
+
+
+def _outputs(target: Target, rows: Array) -> Array:
+    """Values, or one-hot classes."""
+    values = target.values[rows]
+    return values if target.classes is None else np.eye(len(target.classes))[values.astype(int)]
+
+
+def _parsed(door: FrontDoor, X: pd.DataFrame) -> pd.DataFrame:
+    """`X` with the numbers and dates that came as text read in the spelling that `door` found for them."""
+    X = X.copy(deep=False)
+    for position, (column, dtype) in enumerate(zip(door.encoder_.columns, X.dtypes, strict=True)):
+        if column.used and column.is_measured and not is_plain_number(dtype):
+            values = column.measure(X.iloc[:, position])
+            X.isetitem(position, values if column.kind == "number" else (values * 86_400e3).round().astype("M8[ms]"))
+    return X

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.model_selection import BaseCrossValidator
 
 from ssl_core.errors import InputError
 from ssl_core.features import Array
+from ssl_core.graph.weights import distinct_rows
 
 N_FOLDS = 5
 FEWEST_TRAINING_ROWS = 2
@@ -45,8 +47,11 @@ def make_folds(
 def inseparable_units(X: Any, groups: Any) -> Array:
     """A code for each row, shared by duplicates and by the rows of a group."""
     n = X.shape[0]
-    units, distinct = pd.factorize(_row_hashes(X))
-    if len(distinct) < FEW_COMBINATIONS and len(distinct) <= n / 2:
+    if isinstance(X, pd.DataFrame):
+        units = pd.factorize(pd.util.hash_pandas_object(X, index=False))[0]
+    else:
+        units = distinct_rows(X)[0]
+    if units.max() + 1 <= min(FEW_COMBINATIONS, n / 2):
         units = np.arange(n)  # the features can take few values, so equal rows are no copies: new rows will equal them
     if groups is None:
         return units
@@ -77,7 +82,7 @@ def forward_folds(units: Array, times: Array, shares: Array) -> list[Fold]:
     """Hold out each period between two quantiles of time, and train on what came before it."""
     edges = np.quantile(times, shares, method="inverted_cdf")
     folds = []
-    for start, end in zip(edges, edges[1:], strict=False):
+    for start, end in pairwise(edges):
         held_out = (start < times) & (times <= end)
         train = (times <= start) & ~np.isin(units, units[held_out])
         folds.append(Fold(np.flatnonzero(train), np.flatnonzero(held_out)))
@@ -107,15 +112,6 @@ def too_few_to_hold_out(classes: bool, groups: bool, times: bool) -> InputError:
     needs = {"of each class": classes, "from other groups": groups, "from other times": times}
     wanted = " ".join(need for need, applies in needs.items() if applies) or "that differ from one another"
     return InputError(f"Too few labelled rows can be held out to judge the model. Label more rows {wanted}.")
-
-
-def _row_hashes(X: Any) -> Array:
-    if sparse.issparse(X):
-        rows = sparse.csr_array(X).sorted_indices()
-        entries = pd.util.hash_pandas_object(pd.DataFrame({"at": rows.indices, "value": rows.data}), index=False)
-        totals = np.concatenate([np.zeros(1, np.uint64), entries.to_numpy().cumsum()])
-        return np.diff(totals[rows.indptr])
-    return pd.util.hash_pandas_object(pd.DataFrame(X), index=False).to_numpy()
 
 
 class LabeledKFold(BaseCrossValidator):
@@ -156,7 +152,7 @@ class LabeledKFold(BaseCrossValidator):
         given = labels.dropna().infer_objects()
         stratify = _look_like_classes(given) if self.stratify is None else self.stratify
         folds = make_folds(
-            sparse.csr_array(X)[labeled] if sparse.issparse(X) else pd.DataFrame(X).iloc[labeled],
+            sparse.csr_array(X, dtype=float)[labeled] if sparse.issparse(X) else pd.DataFrame(X).iloc[labeled],
             pd.factorize(given)[0] if stratify else None,
             None if groups is None else np.asarray(groups)[labeled],
             None if self.times is None else np.asarray(self.times)[labeled],

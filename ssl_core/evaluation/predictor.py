@@ -23,7 +23,7 @@ class Predictor:
         """For each row, `prediction`, and then `lower` and `upper` or `confidence`. The index is `frame`'s."""
         with serial_blas():
             X = self.door.encode(frame)
-            stretch = self.novelty.stretch(self.novelty.distances(X))
+            stretch = self.novelty.stretch(X)
             return self.tabulate(self.door.model_.predict(X), stretch).set_axis(frame.index)
 
     def tabulate(self, answers: Array, stretch: Array) -> pd.DataFrame:

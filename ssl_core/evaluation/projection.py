@@ -1,11 +1,22 @@
 """Flatten rows to two dimensions, for a map."""
 
 import numpy as np
+import pandas as pd
 
+from ssl_core.evaluation.sampling import at_most
 from ssl_core.features import Array, Matrix
+from ssl_core.scaling import Scaling
 
+MOST_GIVEN_ROWS = 300
+MOST_BLANK_ROWS = 1500
 POWER_STEPS = 6
 SPARE_DIRECTIONS = 6
+
+
+def map_of_rows(X: Matrix, scaling: Scaling, given: Array, blank: Array, names: Array) -> pd.DataFrame:
+    """`x` and `y` for as many rows of each kind as a reader can tell apart, indexed by their `names`."""
+    rows = np.concatenate([at_most(given, MOST_GIVEN_ROWS), at_most(blank, MOST_BLANK_ROWS)])
+    return pd.DataFrame(principal_plane(scaling.apply(X[rows])), index=names[rows], columns=["x", "y"])
 
 
 def principal_plane(points: Matrix) -> Array:

@@ -6,9 +6,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import kolmogorov
 
-from ssl_core.evaluation.novelty import Space, nearest_distances
+from ssl_core.evaluation.novelty import nearest_distances
 from ssl_core.evaluation.sampling import at_most
 from ssl_core.features import Array, Features, Matrix
+from ssl_core.scaling import Scaling
 
 FALSE_ALARM_RATE = 0.01
 SMALLEST_GAP = 0.1
@@ -24,7 +25,7 @@ class Shift:
     columns: tuple[str, ...]
 
 
-def detect_shift(X: Matrix, features: Features, space: Space, labeled: Array, blank: Array) -> Shift | None:
+def detect_shift(X: Matrix, features: Features, scaling: Scaling, labeled: Array, blank: Array) -> Shift | None:
     """Kolmogorov-Smirnov tests between two sets of rows: one for each feature, and two for the rows as a whole.
 
     Those two compare distances to a sample of the blank rows, and to one of the labelled rows. The samples
@@ -40,7 +41,7 @@ def detect_shift(X: Matrix, features: Features, space: Space, labeled: Array, bl
     if gaps.any():
         clearest = tested[np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]]
         return Shift(tuple(dict.fromkeys(features.sources[feature] for feature in clearest)))
-    A, B = space.place(A), space.place(B)
+    A, B = scaling.apply(A), scaling.apply(B)
     return Shift(()) if _lie_apart(A, B) or _lie_apart(B, A) else None
 
 
@@ -49,7 +50,7 @@ def _lie_apart(A: Matrix, B: Matrix) -> bool:
     cut = min(A.shape[0] // 2, REFERENCE_ROWS)
     if not cut:
         return False
-    own, other = (nearest_distances(rows, A[:cut])[:, None].round(6) for rows in (A[cut:], B))
+    own, other = (nearest_distances(rows, A[:cut])[:, None] for rows in (A[cut:], B))
     return bool(_significant_gaps(own, other, FALSE_ALARM_RATE / 4).any())
 
 
