@@ -67,6 +67,15 @@ def balancing_offsets(log_scores: Array, priors: Array) -> Array:
     return offsets - offsets.mean()
 
 
+def limited_offsets(log_scores: Array, priors: Array, limit: float) -> Array:
+    """`balancing_offsets`, cut to ±`limit`. They move doubtful rows, but cannot split a class that stands apart.
+
+    That matters when L's proportions are not U's, as when someone labels five rows of each class.
+    """
+    offsets = balancing_offsets(log_scores, priors)
+    return np.clip(offsets - np.median(offsets), -limit, limit)
+
+
 def top_two_gap(scores: Array) -> Array:
     """How far each row's best score is ahead of its second."""
     ranked = np.partition(scores, -2, axis=1)

@@ -66,6 +66,13 @@ class NeighborIndex:
         shape = len(indices), indices.shape[1] - 1
         return indices[~own].reshape(shape), distances[~own].reshape(shape)
 
+    def sorted_by_cell(self) -> tuple["NeighborIndex", Array]:
+        """The same points in an order that keeps neighbours close in memory, and that order."""
+        if self.cells is None:
+            return self, np.arange(self.points.shape[0])
+        order = np.argsort(self.cells, kind="stable")
+        return NeighborIndex(self.points[order], self.centres, self.cells[order]), order
+
 
 def build_index(points: Matrix) -> NeighborIndex:
     """An index of distinct points. Many copies of one point would fill one cell, and slow the search."""

@@ -1,0 +1,124 @@
+"""Label propagation: classes spread along the edges between similar rows."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from ssl_core.base import ClassificationMethod
+from ssl_core.classification.balance import limited_offsets
+from ssl_core.classification.linear import one_hot, softmax
+from ssl_core.features import Array, Features, Matrix
+from ssl_core.graph import solvers
+from ssl_core.graph.model import GraphGeometry, NodeValues
+from ssl_core.graph.neighbors import nearest
+from ssl_core.graph.weights import Edges, Graph, build_graph, smoothness
+from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State
+from ssl_core.projection import fit_denoising
+
+SHARPNESS = 2.0
+LARGEST_OFFSET = 3.0
+FAINT = 1e-3
+"""A node that gets this share of the usual amount of label is half way to knowing nothing."""
+
+
+class GraphClassifier(ClassificationMethod[GraphGeometry]):
+    """Join each row to its nearest neighbours, and find the classes that vary least along those edges.
+
+    Parameters
+    ----------
+    solver : ``harmonic`` holds the labels fixed, ``spreading`` can overrule a wrong one, and ``poisson`` is
+        made for one or two labels a class.
+    edges : ``knn`` joins a row to its `n_neighbors` nearest, and ``epsilon`` to those within `radius`.
+    n_neighbors : the edges that a row draws. With ``epsilon`` it draws at most ten times as many.
+    radius : ε, in scaled units. By default nine rows in ten have `n_neighbors` rows within it.
+    gamma : γ of the weights exp(−γ·distance²), in scaled units. By default it follows the local density.
+    alpha : for ``spreading``, the share of a row's answer that comes from its neighbours.
+    balance : normalise the class masses, which moves doubtful rows towards the proportions of L.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
+    >>> y = ["low", None, None, None, None, None, None, "high"]
+    >>> GraphClassifier(n_neighbors=2).fit(X, y).transduction_.tolist()
+    ['low', 'low', 'low', 'low', 'high', 'high', 'high', 'high']
+    """
+
+    text_encoding = "tfidf"
+
+    def __init__(
+        self,
+        solver: Literal["harmonic", "spreading", "poisson"] = "harmonic",
+        edges: Edges = "knn",
+        n_neighbors: PositiveInt = 10,
+        radius: PositiveFloat | None = None,
+        gamma: PositiveFloat | None = None,
+        alpha: Annotated[float, Field(gt=0, lt=1)] = 0.99,
+        balance: bool = True,
+    ) -> None:
+        self.solver = solver
+        self.edges = edges
+        self.n_neighbors = n_neighbors
+        self.radius = radius
+        self.gamma = gamma
+        self.alpha = alpha
+        self.balance = balance
+
+    def prepare(self, X: Matrix, features: Features) -> GraphGeometry:
+        projection = fit_denoising(X, features)
+        graph = build_graph(projection.apply(X), self.n_neighbors, self.gamma, self.edges, self.radius)
+        return GraphGeometry(X, features, projection, graph)
+
+    def step(self, geometry: GraphGeometry, state: State) -> tuple[State, Model]:
+        graph = geometry.graph
+        totals = graph.gather(one_hot(state.labels, state.n_classes))
+        unlabeled = graph.node_of[~state.given]
+        values = class_probabilities(graph, self._spread(graph, totals), totals, unlabeled if self.balance else None)
+        answers = values[unlabeled]
+        state = state.soft_label(
+            answers.argmax(axis=1),
+            answers.max(axis=1),
+            arrays={"values": values},
+            metrics={"smoothness": smoothness(graph.weights, values)},
+            stop_reason=NOTHING_TO_ITERATE if len(unlabeled) else NO_UNLABELED_ROWS,
+        )
+        return state, self.finish(geometry, state)
+
+    def finish(self, geometry: GraphGeometry, state: State) -> Model:
+        unknown = np.full(state.n_classes, 1 / state.n_classes)
+        return NodeValues(geometry.projection, geometry.graph.affinity, state.arrays["values"], unknown)
+
+    def transduce(self, geometry: GraphGeometry, state: State, model: Model, rows: Array) -> Array:
+        return state.arrays["values"][geometry.graph.node_of[rows]]
+
+    def _spread(self, graph: Graph, totals: Array) -> Array:
+        """How much of each class reaches each node."""
+        counts = totals.sum(axis=1)
+        if self.solver == "spreading":
+            return solvers.spreading(graph, totals, self.alpha)
+        if self.solver == "harmonic":
+            return solvers.harmonic(graph, totals, counts)
+        potentials = solvers.poisson(graph, totals, counts)
+        strength = np.linalg.norm(potentials, axis=1, keepdims=True)
+        return strength * softmax(2 * potentials / np.maximum(strength, 1e-300))
+
+
+def class_probabilities(graph: Graph, mass: Array, totals: Array, balanced_nodes: Array | None) -> Array:
+    """Probabilities from how much of each class reached each node, balanced over `balanced_nodes` if given.
+
+    A node that next to nothing reached stays near even odds, and leans to the class of the nearest labelled node.
+    """
+    mass = np.maximum(mass, 0)
+    reached = mass.sum(axis=1, keepdims=True)
+    known = reached / (reached + FAINT * reached.mean() + 1e-300)
+    labeled, stranded = np.flatnonzero(totals.any(axis=1)), np.flatnonzero(known < FAINT)
+    if len(stranded):
+        points = graph.affinity.index.points
+        mass[stranded] = totals[labeled[nearest(points[stranded], points[labeled], 1)[0].ravel()]]
+        known[stranded] = FAINT
+    # Averaging over many paths leaves the shares nearer to even than the evidence is.
+    scores = SHARPNESS * np.log(mass / mass.sum(axis=1, keepdims=True) + 1e-9)
+    if balanced_nodes is not None:
+        voters = balanced_nodes[known[balanced_nodes, 0] > 0.5]
+        scores += limited_offsets(scores[voters], totals.sum(axis=0) / totals.sum(), LARGEST_OFFSET)
+    return known * softmax(scores) + (1 - known) / mass.shape[1]
