@@ -174,7 +174,9 @@ def inspect(
 
 
 @command
-def compare(study: Annotated[Path, Argument(help="The study's YAML file.")], out: Out = None, dask: Dask = None) -> None:
+def compare(
+    study: Annotated[Path, Argument(help="The study's YAML file.")], out: Out = None, dask: Dask = None
+) -> None:
     """Compare methods over tables, ratios and seeds."""
     from flows.study.command import compare
 
@@ -220,7 +222,9 @@ def _read_options(flags: dict[str, Any]) -> Any:
     from flows.settings import Reading
     from flows.yaml_files import validate
 
-    return validate(Reading, {name: flags[name] for name in Reading.model_fields if flags[name] is not None}).read_options
+    return validate(
+        Reading, {name: flags[name] for name in Reading.model_fields if flags[name] is not None}
+    ).read_options
 
 
 def main() -> None:

@@ -41,10 +41,16 @@ class Schedule(BaseModel):
 class Reading(BaseModel):
     """How to read the table, where the file itself leaves that open."""
 
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, serialize_by_alias=True, validate_by_name=True
+    )
+
     sheet: str | None = Field(None, description="The workbook's sheet.")
     missing: list[str] = Field([], description="Further cell values that mean a missing value.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, where the file leaves it open.")
-    day_first: bool | None = Field(None, description="Whether 01/02/2024 is in February, where the file leaves it open.")
+    day_first: bool | None = Field(
+        None, description="Whether 01/02/2024 is in February, where the file leaves it open."
+    )
     encoding: str | None = Field(None, description="The text encoding, such as `cp1251`.")
     header: int | None = Field(None, ge=0, description="The row that holds the column names, or 0 if none does.")
 
@@ -56,10 +62,6 @@ class Reading(BaseModel):
 
 class RunSettings(Reading):
     """What to learn from which table, and what to do with the result."""
-
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, serialize_by_alias=True, validate_by_name=True
-    )
 
     data: str = Field(description="The table: a file, or a folder of Parquet parts.")
     target: str | None = Field(None, description="The column to fill in.")

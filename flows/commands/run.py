@@ -64,7 +64,7 @@ def resume(run_id: str, from_iteration: int | None, out: Path | None) -> None:
 
 
 def _call_flow(store: "Store", settings: "RunSettings", resume: str | None = None) -> "Ledger":
-    from flows.pipeline.flow import fill_in
+    from flows.flow import fill_in
     from flows.pipeline.ledger import Ledger
 
     run_id = fill_in(settings, resume)

@@ -195,5 +195,3 @@ class Ledger:
 def job_key(settings: RunSettings) -> str:
     """Equal for the runs that form one history."""
     return hashlib.sha256(repr((settings.job, settings.target)).encode()).hexdigest()[:32]
-
-

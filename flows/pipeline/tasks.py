@@ -148,7 +148,7 @@ def final_model(work: Work, last: Checkpoint) -> FrontDoor:
 @stage("evaluate")
 def evaluate(work: Work, door: FrontDoor, last: Checkpoint) -> Assessment:
     assessment = assess(door, work.problem, last.state, work.inputs.split)
-    work.ledger.log_metrics(assessment.metrics)
+    work.ledger.log_metrics({**assessment.metrics, "n_given": float(last.state.given.sum())})
     return assessment
 
 

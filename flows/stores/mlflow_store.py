@@ -4,12 +4,13 @@ import os
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict
@@ -22,6 +23,7 @@ from ssl_core.errors import InputError
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run
+    from mlflow.entities.model_registry import RegisteredModel
 
 SQLITE = "sqlite:///"
 PAGE_SIZE = 1000
@@ -120,23 +122,21 @@ class Store:
 
     def experiment_names(self) -> dict[str, str]:
         """By id."""
-        names: dict[str, str] = {}
-        token = None
-        while True:
-            page = self.client.search_experiments(page_token=token)
-            names |= {experiment.experiment_id: experiment.name for experiment in page}
-            if not (token := page.token):
-                return names
+        return {found.experiment_id: found.name for found in _all_pages(self.client.search_experiments)}
+
+    def registered_models(self) -> Iterator["RegisteredModel"]:
+        return _all_pages(self.client.search_registered_models)
 
     def search(self, query: str, experiment_ids: list[str] | None = None, page: int = PAGE_SIZE) -> Iterator["Run"]:
         """Every matching run, newest first, through all pages. `query` must hold no text of the user's."""
         experiment_ids = experiment_ids or list(self.experiment_names())
-        token = None
-        while True:
-            runs = self.client.search_runs(experiment_ids, query, max_results=page, page_token=token)
-            yield from runs
-            if not (token := runs.token):
-                return
+        return _all_pages(partial(self.client.search_runs, experiment_ids, query, max_results=page))
+
+
+def _all_pages(search: Callable[..., Any]) -> Iterator[Any]:
+    yield from (page := search())
+    while page.token:
+        yield from (page := search(page_token=page.token))
 
 
 def _migrate_sqlite(database: Path, ours: bool) -> None:

@@ -8,7 +8,7 @@ from prefect.schedules import Cron, Interval
 from prefect.schedules import Schedule as PrefectSchedule
 from prefect.types.entrypoint import EntrypointType
 
-from flows.pipeline.flow import fill_in
+from flows.flow import fill_in
 from flows.pipeline.out_folder import DEFAULT_PARENT
 from flows.settings import RunSettings, Schedule
 from ssl_core.errors import InputError

@@ -32,6 +32,7 @@ class PastRun:
     @classmethod
     def of(cls, run: Run, store: Store) -> Self:
         run_tags, params = run.data.tags, run.data.params
+        link = run_tags.get(tags.FLOW_RUN_URL, "")
         return cls(
             id=run.info.run_id,
             experiment_id=run.info.experiment_id,
@@ -45,7 +46,7 @@ class PastRun:
             failure=run_tags.get(tags.ERROR, ""),
             metrics=run.data.metrics,
             mlflow_url=store.run_url(run),
-            prefect_url=run_tags.get(tags.FLOW_RUN_URL),
+            prefect_url=link if link.startswith(("http://", "https://")) else None,
         )
 
     @property

@@ -1,0 +1,1 @@
+"""A static site about all runs, made from MLflow alone."""

@@ -1,0 +1,5 @@
+# Labels spread over a neighbour graph.
+data: ../data/digits.csv
+target: digit
+task: classification
+method: graph

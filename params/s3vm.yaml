@@ -1,0 +1,5 @@
+# The widest margin through labelled and unlabelled rows.
+data: ../data/digits.csv
+target: digit
+task: classification
+method: s3vm

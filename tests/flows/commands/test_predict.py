@@ -1,0 +1,59 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+from urllib.request import Request, urlopen
+
+import numpy as np
+import pandas as pd
+from projects import FEWLABEL, N_GIVEN, SABOTAGED, assays, background, free_port
+
+from flows.teams.stack import await_answer
+
+ANSWERS = ["prediction", "lower", "upper"]
+
+
+def test_every_way_to_a_model_gives_the_answers_of_the_run(project):
+    table = assays()
+    table.loc[100, "heat"] = -200
+    table.to_csv("assays.csv", index=False)
+    project.call("run", "--params", project.write(method="m5", missing=-200, out="out", register="assay"))
+    expected, run_id = pd.read_csv("out/predictions.csv")[ANSWERS][N_GIVEN:], project.summary()["run_id"]
+    new = table[N_GIVEN:].drop(columns="y").iloc[:, ::-1]
+    new.to_csv("new.csv", index=False, sep=";", decimal=",")
+    for model in ("out/model", "out", run_id, run_id[:8], "models:/assay@champion", "models:/assay/1"):
+        project.call("predict", model, "new.csv", "--out", "answers.parquet")
+        answers = pd.read_parquet("answers.parquet")
+        np.testing.assert_allclose(answers[ANSWERS], expected)
+        assert answers["sample"].tolist() == new["sample"].tolist()
+
+    new.drop(columns="dose").to_csv("short.csv", index=False)
+    for arguments, message in [
+        (["out", "short.csv", "--out", "x.csv"], "dose"),
+        (["out", "new.csv", "--out", "new.csv"], "replace the input"),
+        (["models:/asay@champion", "new.csv", "--out", "x.csv"], "Did you mean 'assay'"),
+        (["models:/assay/7", "new.csv", "--out", "x.csv"], "no version 7"),
+        (["new.csv", "new.csv", "--out", "x.csv"], "not a fewlabel file"),
+    ]:
+        assert message in project.call("predict", *arguments, code=2).stderr
+    assert not Path("x.csv").exists()
+
+    port = free_port()
+    serve = ["-m", "mlflow", "models", "serve", "-m", "out/model", "--env-manager", "local", "-p", port]
+    with background(sys.executable, *serve, env={"PATH": f"{FEWLABEL.parent}:/usr/bin:/bin", "DO_NOT_TRACK": "1"}):
+        await_answer(f"http://127.0.0.1:{port}/ping", "serve")
+        body = json.dumps({"dataframe_records": new.to_dict("records")}).encode()
+        with urlopen(
+            Request(f"http://127.0.0.1:{port}/invocations", body, {"Content-Type": "application/json"})
+        ) as reply:
+            np.testing.assert_allclose(pd.DataFrame(json.load(reply)["predictions"])[ANSWERS], expected)
+
+
+def test_a_users_estimator_loads_only_when_trusted_and_the_folders_code_never_runs(project):
+    project.call("run", "--params", project.write(**SABOTAGED, out="out"))
+    Path("out/model/code/ssl_core/__init__.py").write_text("raise SystemExit('code from the model')")
+    arguments = ["predict", "out/model", "assays.csv", "--out", "answers.csv"]
+    assert "--trust saboteur" in project.call(*arguments, code=2).stderr
+    script = "import sys; from flows.cli import app; app(standalone_mode=False); print('prefect' in sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", script, *arguments, "--trust", "saboteur"], text=True)
+    assert printed.splitlines() == ["160 rows answered: answers.csv", "False"]
