@@ -9,7 +9,8 @@ from sklearn.utils.extmath import safe_sparse_dot
 
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import Geometry, Model
-from ssl_core.scaling import Scaling, fit_scaling
+from ssl_core.scaling import Scaling
+from ssl_core.tails import fit_compressed_scaling
 
 MOST_FEATURES_FOR_COVARIANCE = 1000
 POWER_STEPS = 6
@@ -69,7 +70,7 @@ class ProjectedGeometry(Geometry):
 
 def fit_components(X: Matrix, features: Features, n_components: int) -> Projection:
     """Replace the features by their leading principal components."""
-    scaling = fit_scaling(X, features)
+    scaling = fit_compressed_scaling(X, features)
     scaled = scaling.apply(X)
     mean = scaled.mean(axis=0)
     if X.shape[1] <= MOST_FEATURES_FOR_COVARIANCE:
@@ -86,7 +87,7 @@ def fit_denoising(X: Matrix, features: Features) -> Projection:
     the noise would decide every distance. Each direction above the band then keeps the variance that it has over
     the noise, and the others keep a twentieth of theirs. Any other table is only scaled.
     """
-    scaling = fit_scaling(X, features)
+    scaling = fit_compressed_scaling(X, features)
     n_rows, n_features = X.shape
     if not FEWEST_NOISY_FEATURES <= n_features <= min(MOST_FEATURES_FOR_COVARIANCE, n_rows / 2):
         return Projection(scaling)

@@ -1,0 +1,112 @@
+"""A nearest-neighbour regressor that takes one more row without searching again."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numba import njit
+
+from ssl_core.features import Array
+from ssl_core.loop import Model
+from ssl_core.parallel import map_rows
+
+
+@dataclass(frozen=True)
+class NeighborMean(Model):
+    """The mean of the `values` of the `k` nearest points, by the Minkowski distance of order `p`.
+
+    `columns` is the points transposed, (n_features, n_points). Distances are left as their p-th powers.
+    """
+
+    columns: Array
+    values: Array
+    k: int
+    p: int
+
+    def search(self, rows: Array, k: int) -> tuple[Array, Array]:
+        """The indices and distances of each row's `k` nearest points, nearest first. Ties go to the earlier."""
+        return _search(rows, self.columns, self.p, k)
+
+    def predict(self, X: Array) -> Array:
+        return map_rows(lambda rows: self.values[self.search(rows, self.k)[0]].mean(axis=1), X, block=1024)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A regressor, and the `k` nearest other points of each of its points: their `neighbors` and `distances`."""
+
+    model: NeighborMean
+    neighbors: Array
+    distances: Array
+
+    @classmethod
+    def of(cls, model: NeighborMean) -> Self:
+        """Search from scratch. It needs more than `k` points."""
+        indices, distances = model.search(np.ascontiguousarray(model.columns.T), model.k + 1)
+        own = indices == np.arange(len(indices))[:, None]
+        own[~own.any(axis=1), -1] = True  # crowded out by its duplicates
+        return cls(model, indices[~own].reshape(-1, model.k), distances[~own].reshape(-1, model.k))
+
+    def gains(self, rows: Array) -> tuple[Array, Array]:
+        """Each row's prediction, and how much adding it would cut the squared error of its `k` nearest points.
+
+        Each of those is predicted from the other points. The row matters to it only by replacing its last neighbour.
+        """
+        near, distances = self.model.search(rows, self.model.k)
+        values = self.model.values
+        labels = values[near].mean(axis=1)
+        before = values[near] - values[self.neighbors[near]].mean(axis=2)
+        change = (labels[:, None] - values[self.neighbors[near, -1]]) / self.model.k
+        after = before - change * (distances < self.distances[near, -1])
+        return labels, (before**2 - after**2).sum(axis=1)
+
+    def add(self, row: Array, value: float) -> "Learner":
+        """With one more point. Only the lists that it enters change."""
+        model, n_points = self.model, len(self.neighbors)
+        to_row = _distances(row, model.columns, model.p, np.empty(n_points))
+        own = np.argsort(to_row, kind="stable")[: model.k]
+        neighbors, distances = np.vstack([self.neighbors, own]), np.vstack([self.distances, to_row[own]])
+        for point in np.flatnonzero(to_row < self.distances[:, -1]):
+            _insert(neighbors[point], distances[point], n_points, to_row[point])
+        grown = NeighborMean(np.column_stack([model.columns, row]), np.append(model.values, value), model.k, model.p)
+        return Learner(grown, neighbors, distances)
+
+
+@njit(cache=True, nogil=True)
+def _search(rows: Array, columns: Array, p: int, k: int) -> tuple[Array, Array]:
+    indices, distances = np.zeros((len(rows), k), np.int64), np.full((len(rows), k), np.inf)
+    to_row = np.empty(columns.shape[1])
+    for i in range(len(rows)):
+        _distances(rows[i], columns, p, to_row)
+        for point in range(len(to_row)):
+            if to_row[point] < distances[i, k - 1]:
+                _insert(indices[i], distances[i], point, to_row[point])
+    return indices, distances
+
+
+@njit(cache=True, nogil=True)
+def _distances(row: Array, columns: Array, p: int, out: Array) -> Array:
+    """The customary orders have loops of their own, which the compiler can turn into vector instructions."""
+    out[:] = 0.0
+    for feature in range(len(row)):
+        column, value = columns[feature], row[feature]
+        if p == 2:
+            for point in range(len(out)):
+                out[point] += (column[point] - value) ** 2
+        elif p == 5:
+            for point in range(len(out)):
+                out[point] += abs(column[point] - value) ** 5
+        else:
+            for point in range(len(out)):
+                out[point] += abs(column[point] - value) ** p
+    return out
+
+
+@njit(cache=True, nogil=True)
+def _insert(indices: Array, distances: Array, index: int, distance: float) -> None:
+    """Put a point into a sorted list of neighbours, from which the last drops out."""
+    place = len(indices) - 1
+    while place > 0 and distances[place - 1] > distance:
+        indices[place], distances[place] = indices[place - 1], distances[place - 1]
+        place -= 1
+    indices[place], distances[place] = index, distance
