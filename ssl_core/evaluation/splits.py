@@ -7,6 +7,7 @@ import pandas as pd
 
 from ssl_core.errors import InputError
 from ssl_core.evaluation.folds import (
+    Fold,
     dealt_folds,
     forward_folds,
     inseparable_units,
@@ -75,11 +76,13 @@ def split_by_ratio(
     seed: int,
     groups: pd.Series | Array | None = None,
     times: pd.Series | Array | None = None,
+    fold: tuple[int, int] | None = None,
 ) -> Split:
     """Without a ratio, train on every row. With one, run an experiment on the rows that have a label.
 
     A quarter of those are held out for testing: whole groups, the latest rows, or some of each class.
     A share `ratio` of the rest keep their label, in proportion to the classes, and the others' labels are hidden.
+    With `fold`, as (number from 0, how many), the test rows are that fold instead of a quarter.
     """
     values = (class_target(y) if task == "classification" else regression_target(y)).values
     known = np.flatnonzero(~np.isnan(values))
@@ -99,7 +102,8 @@ def split_by_ratio(
         hidden = test = known[:0]
     else:
         rng = np.random.default_rng(seed)
-        train, test = (known[part] for part in _hold_out_test(*describe(known), rng))
+        parts = _test_quarter(*describe(known), rng) if fold is None else _test_fold(*describe(known), seed, *fold)
+        train, test = known[parts.train], known[parts.held_out]
         keeps_label = _choose_labeled(np.zeros(len(train), int) if codes is None else codes[train], ratio, rng)
         given, hidden = train[keeps_label], train[~keeps_label]
         X_train = X.iloc[train]
@@ -108,9 +112,9 @@ def split_by_ratio(
     return Split(task, ratio, seed, X, y, train, X_train, y_train, hidden, test, groups, times)
 
 
-def _hold_out_test(
+def _test_quarter(
     X: pd.DataFrame, classes: Array | None, groups: Array | None, times: Array | None, rng: np.random.Generator
-) -> tuple[Array, Array]:
+) -> Fold:
     units = inseparable_units(X, groups)
     if times is None:
         folds = dealt_folds(units, classes, round(1 / TEST_SHARE), rng)
@@ -119,8 +123,16 @@ def _hold_out_test(
     usable = [fold for fold in folds if is_usable(fold, classes)]
     if not usable:
         raise too_few_to_hold_out(classes is not None, groups is not None, times is not None)
-    fold = min(usable, key=lambda fold: abs(len(fold.held_out) - TEST_SHARE * len(units)))
-    return fold.train, fold.held_out
+    return min(usable, key=lambda fold: abs(len(fold.held_out) - TEST_SHARE * len(units)))
+
+
+def _test_fold(
+    X: pd.DataFrame, classes: Array | None, groups: Array | None, times: Array | None, seed: int, number: int, of: int
+) -> Fold:
+    folds = make_folds(X, classes, groups, times, seed, of)
+    if len(folds) < of:
+        raise InputError(f"The labelled rows make {len(folds)} folds, not {of}. Ask for fewer folds.")
+    return folds[number]
 
 
 def _choose_labeled(strata: Array, ratio: float, rng: np.random.Generator) -> Array:

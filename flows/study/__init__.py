@@ -1,0 +1,1 @@
+"""`fewlabel compare`: data sets × methods × ratios × seeds or folds."""

@@ -1,0 +1,81 @@
+"""A cell is one method on one split of one table. Workers import this module, so it leaves the stores alone."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+
+from flows.study.settings import Variant
+from ssl_core.evaluation.measurement import measure
+from ssl_core.evaluation.splits import split_by_ratio
+from ssl_core.features import Array
+from ssl_core.front_doors import FewLabelClassifier, FewLabelRegressor, FrontDoor
+from ssl_core.registry import Task, method_class
+
+VERSION = version("fewlabel")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A table that has been read. `fingerprint` covers its content and all the settings that describe it."""
+
+    name: str
+    fingerprint: str
+    task: Task
+    X: pd.DataFrame
+    y: pd.Series
+    groups: Array | None
+    times: Array | None
+    column_types: Any
+    views: list[list[str]] | None
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The split depends on the table, `ratio`, `seed` and `fold` alone, so every method sees the same one."""
+
+    dataset: Dataset
+    variant: Variant
+    ratio: float
+    seed: int
+    fold: tuple[int, int] | None
+
+    @property
+    def place(self) -> dict[str, Any]:
+        """Where the cell stands in the study."""
+        return {
+            "dataset": self.dataset.name,
+            "method": self.variant.name,
+            "ratio": self.ratio,
+            "seed": self.seed,
+            "fold": self.fold and self.fold[0],
+            "task": self.dataset.task,
+        }
+
+    @property
+    def title(self) -> str:
+        fold = f" · fold {self.fold[0]}" if self.fold else ""
+        return f"{self.dataset.name} · {self.variant.name} · R {self.ratio:g} · seed {self.seed}{fold}"
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for cells that must give the same result."""
+        identity = (VERSION, self.dataset.fingerprint, self.variant, self.place, self.fold)
+        return hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
+
+    def new_door(self) -> FrontDoor:
+        data, method = self.dataset, self.variant.method
+        shared = (method, self.variant.params, self.seed, data.column_types)
+        if data.task == "regression":
+            return FewLabelRegressor(*shared)
+        takes_views = "views" in method_class(data.task, method)().get_params()
+        return FewLabelClassifier(*shared, views=data.views if takes_views else None, unlabeled=None)
+
+
+def run_cell(cell: Cell) -> dict[str, float]:
+    data = cell.dataset
+    split = split_by_ratio(data.X, data.y, data.task, cell.ratio, cell.seed, data.groups, data.times, cell.fold)
+    return measure(cell.new_door(), split)

@@ -1,0 +1,136 @@
+"""The content of a study's YAML file."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from flows.settings import Reading, RunSettings
+from flows.yaml_files import read_yaml, validate
+from ssl_core.errors import InputError, unknown_name
+
+MOST_CELLS = 100_000
+TABLE_SETTINGS = (*Reading.model_fields, "name", "target", "task", "drop", "id", "types", "views", "group", "time")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A method at one point of its grid."""
+
+    name: str
+    method: str
+    params: dict[str, Any]
+
+
+class MethodGrid(BaseModel):
+    """A method with fixed `params`, at every combination of the values in `grid`."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    method: str
+    name: str | None = None
+    params: dict[str, Any] = {}
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_name_is_a_method(cls, value: Any) -> Any:
+        return {"method": value} if isinstance(value, str) else value
+
+    def variants(self) -> list[Variant]:
+        variants = []
+        for values in product(*self.grid.values()):
+            point = dict(zip(self.grid, values, strict=True))
+            shown = point if self.name else self.params | point
+            name = " ".join([self.name or self.method, *(f"{key}={_brief(value)}" for key, value in shown.items())])
+            variants.append(Variant(name, self.method, self.params | point))
+        return variants
+
+
+class StudySettings(BaseModel):
+    """Each of `datasets` is a `path`, with those of a run's settings that describe its table."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    name: str
+    experiment: str | None = None
+    datasets: list[dict[str, Any]] = Field(min_length=1)
+    methods: list[MethodGrid] = Field(min_length=1)
+    ratios: list[Annotated[float, Field(gt=0, le=1)]] = Field([0.1], min_length=1)
+    seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field([0], min_length=1)
+    folds: int | None = Field(None, ge=2)
+
+    @field_validator("datasets", "methods", "ratios", "seeds", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, value: Any) -> Any:
+        return value if isinstance(value, list) else [value]
+
+    @field_validator("ratios", "seeds")
+    @classmethod
+    def _each_once(cls, values: list[Any]) -> list[Any]:
+        return sorted(set(values))
+
+    @model_validator(mode="after")
+    def _is_feasible(self) -> Self:
+        n_variants = sum(prod(map(len, method.grid.values())) for method in self.methods)
+        n_cells = len(self.datasets) * n_variants * len(self.ratios) * len(self.seeds) * (self.folds or 1)
+        if n_cells > MOST_CELLS:
+            raise ValueError(f"the study has {n_cells:,} cells, and the limit is {MOST_CELLS:,}. Split it up")
+        _require_distinct("methods", [variant.name for variant in self.variants])
+        return self
+
+    @property
+    def variants(self) -> list[Variant]:
+        return [variant for method in self.methods for variant in method.variants()]
+
+
+def load_study(file: Path) -> tuple[StudySettings, list[RunSettings]]:
+    """The study, and the settings of each of its tables."""
+    study = validate(StudySettings, {"name": file.stem} | read_yaml(file), source=file.name)
+    tables = [_table_settings(entry, file, number) for number, entry in enumerate(study.datasets, 1)]
+    stems = Counter(Path(table.data).stem for table in tables if not table.name)
+    tables = [table.model_copy(update={"name": table.name or _default_name(table, stems)}) for table in tables]
+    _require_distinct(f"data sets of {file.name}", [table.job for table in tables])
+    return study, tables
+
+
+def _table_settings(entry: Mapping[str, Any], file: Path, number: int) -> RunSettings:
+    source = f"{file.name}, data set {number}"
+    for name in entry.keys() - {"path", *TABLE_SETTINGS}:
+        raise InputError(f"{source}: {unknown_name('setting', name, ['path', *TABLE_SETTINGS])}")
+    values = dict(entry)
+    if not isinstance(path := values.pop("path", None), str):
+        raise InputError(f"{source} names no file. Write it like {{path: table.csv, target: y}}.")
+    return validate(RunSettings, values | {"data": str((file.parent / Path(path).expanduser()).resolve())}, source)
+
+
+def _default_name(table: RunSettings, stems: Counter[str]) -> str:
+    """The file's, with more of what sets it apart if the study has another file of that name."""
+    path = Path(table.data)
+    if stems[path.stem] == 1:
+        return path.stem
+    return " ".join(filter(None, [f"{path.parent.name}/{path.name}", table.sheet, table.target]))
+
+
+def _require_distinct(kind: str, names: list[str]) -> None:
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} of the {kind} are called {name!r}. Give each a `name` of its own.")
+
+
+def _brief(value: Any) -> str:
+    """A parameter's value for a method's name, with an estimator by its class alone."""
+    match value:
+        case {"class": str(path), **rest} if isinstance(params := rest.get("params") or {}, dict):
+            listed = ", ".join(f"{key}={_brief(item)}" for key, item in params.items())
+            return _brief(path) + (f"({listed})" if listed else "")
+        case list():
+            return f"[{', '.join(map(_brief, value))}]"
+        case str() if all(part.isidentifier() for part in value.split(".")):
+            return value.rpartition(".")[2]
+    return "default" if value is None else str(value)
