@@ -16,7 +16,7 @@ from ssl_core.evaluation.scores import decide
 from ssl_core.evaluation.shift import detect_shift
 from ssl_core.evaluation.splits import Split
 from ssl_core.evaluation.trial import Trial
-from ssl_core.evaluation.uncertainty import calibrate
+from ssl_core.evaluation.uncertainty import calibrate, emphasize
 from ssl_core.evaluation.validation import cross_validate, run_experiment, transduced_answers
 from ssl_core.evaluation.verdict import NO_UNLABELED_ROWS, Verdict, judge
 from ssl_core.features import Array
@@ -71,9 +71,9 @@ def assess(door: FrontDoor, problem: Problem, state: State, split: Split) -> Ass
     metrics |= {"gain": verdict.gain, "gain_lower": verdict.lower, "gain_upper": verdict.upper}
 
     scaling = fit_scaling(X[at_most(np.arange(X.shape[0]), SCALING_ROWS)], features)
-    predictor = calibrate(door, X[given], scaling, validation)
+    predictor = calibrate(door, X[given], emphasize(scaling, features, validation.importance), validation)
     answers, stretch = _answer_every_row(predictor, problem, split)
-    ranking = rank_rows(predictor, problem, split, validation, answers, stretch)
+    ranking = rank_rows(predictor, problem, split, answers, stretch)
     shift = detect_shift(X, features, scaling, given, blank)
 
     held_out = validation.trial

@@ -1,14 +1,81 @@
-"""Rank the unlabelled rows by how much measuring each would teach."""
+"""Rank the unlabelled rows by how much measuring each would teach.
 
-from typing import Any
+The most doubtful rows alone make a poor batch: they are outliers, or copies of one another. So a Gaussian process
+stands in for the model, and each pick is the row whose label would remove the most variance from all the others
+(Cohn 1996), each of them weighted by the model's doubt about it.
+"""
 
 import numpy as np
+from scipy import linalg
+from sklearn.metrics.pairwise import euclidean_distances
 
+from ssl_core.base import Problem
+from ssl_core.evaluation.baselines import fit_forest
+from ssl_core.evaluation.predictor import Predictor
+from ssl_core.evaluation.sampling import at_most
 from ssl_core.evaluation.splits import Split
-from ssl_core.features import Array
+from ssl_core.features import Array, Matrix
+from ssl_core.loop import Model
+from ssl_core.targets import Target
+
+MOST_CANDIDATES = 1000
+MOST_FOREST_ROWS = 1000
+N_PICKS = 100
+REACH = 0.6
+"""The kernel's length scale, as a share of the typical distance between two rows."""
+NOISE = 0.2
+EVEN_DOUBT = 0.5
 
 
-def rank_rows(predictor: Any, problem: Any, split: Split, validation: Any, answers: Array, stretch: Array) -> Array:
-    """Input rows, the most useful first."""
-    blank = np.setdiff1d(np.arange(len(answers)), np.union1d(split.given, split.test))
-    return blank[np.argsort(-stretch[blank], kind="stable")]
+def rank_rows(predictor: Predictor, problem: Problem, split: Split, answers: Array, stretch: Array) -> Array:
+    """Input rows, the most useful first. Those after the picks are in order of their own uncertainty."""
+    candidates = at_most(np.flatnonzero(np.isnan(problem.target.values)), MOST_CANDIDATES)
+    picks = candidates[:0]
+    if len(candidates):
+        X, novelty = problem.geometry.X[candidates], predictor.novelty
+        doubt = _doubt(predictor.door.model_, problem, X, answers[split.train[candidates]])
+        picks = split.train[candidates[most_informative(novelty.scaling.apply(X), novelty.landmarks, doubt)]]
+    others = np.setdiff1d(np.arange(len(answers)), np.concatenate([split.given, split.test, picks]), assume_unique=True)
+    uncertainty = stretch if answers.ndim == 1 else stretch / answers.max(axis=1)
+    return np.concatenate([picks, others[np.argsort(-uncertainty[others], kind="stable")]])
+
+
+def most_informative(points: Matrix, labeled: Matrix, weights: Array) -> Array:
+    """Positions among `points`, each the best to label once `labeled` and the earlier picks are known."""
+    covariance = _posterior_covariance(points, labeled)
+    variance, influence = covariance.diagonal().copy(), weights @ covariance**2
+    # Each pick takes the outer product of one row of `learnt` from the covariance, which is never formed anew.
+    learnt = np.zeros((min(N_PICKS, len(weights)), len(weights)))
+    picks: list[int] = []
+    for row in learnt:
+        usefulness = influence / (variance + NOISE)
+        usefulness[picks] = -np.inf
+        picks.append(pick := int(usefulness.argmax()))
+        new = (covariance[pick] - learnt[:, pick] @ learnt) / np.sqrt(variance[pick] + NOISE)
+        weighted = weights * new
+        influence -= 2 * new * (covariance @ weighted - learnt @ weighted @ learnt) - new**2 * (new @ weighted)
+        variance -= new**2
+        row[:] = new
+    return np.array(picks)
+
+
+def _posterior_covariance(points: Matrix, labeled: Matrix) -> Array:
+    """Under a Matérn 3/2 kernel."""
+    among, across, known = (euclidean_distances(*pair) for pair in [(points,), (labeled, points), (labeled,)])
+    length = REACH * np.sqrt(np.mean(across**2) / 3) or 1.0
+    among, across, known = ((1 + apart / length) * np.exp(-apart / length) for apart in (among, across, known))
+    factor = linalg.cholesky(known + NOISE * np.eye(len(known)), lower=True)
+    explained = linalg.solve_triangular(factor, across, lower=True)
+    return among - explained.T @ explained
+
+
+def _doubt(model: Model, problem: Problem, X: Matrix, answers: Array) -> Array:
+    """How much the model's parts and a forest disagree on a value, or how close the two likeliest classes are."""
+    target = problem.target
+    given = at_most(np.flatnonzero(~np.isnan(target.values)), MOST_FOREST_ROWS)
+    forest = fit_forest(problem.geometry.X[given], Target(target.values[given], target.classes), seed=0)(X)
+    if target.classes is not None:
+        second, first = np.sort((answers + forest) / 2, axis=1)[:, -2:].T
+        return (1.001 - first + second) ** 2
+    spread = np.var([answers, forest, *(member.predict(X) for member in model.members().values())], axis=0)
+    return spread / (spread.mean() or 1) + EVEN_DOUBT

@@ -14,7 +14,7 @@ from ssl_core.scaling import Scaling
 
 MOST_LANDMARKS = 1000
 USUAL_QUANTILE = 0.9
-EVEN_SHARE = 0.5
+EVEN_SHARE = 0.25
 
 
 def calibrate(door: FrontDoor, X_given: Matrix, scaling: Scaling, validation: CrossValidation) -> Predictor:
