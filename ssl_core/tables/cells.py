@@ -1,6 +1,7 @@
 """How people spell numbers, dates and blanks. The readers and the encoder share these rules."""
 
 import re
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
@@ -14,10 +15,14 @@ from ssl_core.tables.options import DecimalMark
 Cells: TypeAlias = pa.Array
 """A column of text, with null for a blank."""
 
-BLANKS = ("", "?", "n/a", "#n/a", "<null>", "<na>", "\\n", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+_SHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!", "#calc!")
+BLANKS = ("", "?", "n/a", "<null>", "<na>", "\\n", *_SHEET_ERRORS)
 """Missing in any column, in any letter case."""
 BLANKS_AMONG_VALUES = ("na", "nan", "-nan", "nat", "none", "null", "n.a.", "missing", "-", "--", "–", "—", ".")
 """Missing among numbers or dates. Among words, each may be a category."""
+
+DECIMAL, DAY_FIRST, CATEGORIES = "decimal", "day_first", "categories"
+"""The keys in `DataFrame.attrs` under which a reader tells the encoder what the file showed."""
 
 _GAP = "[ '’\u00a0\u202f\u2009]"
 _UNIT = "[$€£¥₹%]"
@@ -27,11 +32,12 @@ _DIGITS = {
     ",": rf"(\d+|[1-9]\d{{0,2}}((\.\d{{3}})+|({_GAP}\d{{3}})+))(,\d*)?|,\d+",
 }
 _NUMBER = {
-    mark: rf"^(([-+]?({_UNIT}{_SPACE})?|{_UNIT}{_SPACE}[-+])({digits})([eE][-+]?\d+)?({_SPACE}{_UNIT})?"
-    r"|[-+]?(?i:inf|infinity))$"
+    mark: rf"^(([-+−]?({_UNIT}{_SPACE})?|{_UNIT}{_SPACE}[-+−])({digits})([eE][-+]?\d+)?({_SPACE}{_UNIT})?"
+    rf"|\({_UNIT}?({digits})\)|[-+]?(?i:inf|infinity))$"  # brackets are an accountant's minus
     for mark, digits in _DIGITS.items()
 }
-_CODE = r"^(0\d+|\+?\d{19,}|\+\d{9,})$"
+_PLAIN_BYTES = b"0123456789+-eE"
+_CODE = r"^(0\d+|\+\d{9,}|\d{19,})$"
 
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?"
 _THEN_TIME = rf"((T|,? +){_TIME} ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)?)?$"
@@ -83,21 +89,54 @@ def decimal_mark(cells: Cells) -> DecimalMark | None:
     return None if point == comma else "." if point > comma else ","
 
 
+def is_number(cell: str, marks: str = ".,") -> bool:
+    return any(re.match(_NUMBER[mark], cell, re.ASCII) for mark in marks)
+
+
+def is_value(cell: str) -> bool:
+    """Whether one tidy cell is a number, a bound such as ``<0.05``, a date or a time."""
+    return len(cell) < 60 and bool(is_number(cell.lstrip("<>≤≥=~ ")) or re.match(f"{_DATE}|^{_TIME}$", cell))
+
+
+def is_marker(cell: str) -> bool:
+    """Whether one tidy cell would be missing among numbers."""
+    return cell.lower() in BLANKS + BLANKS_AMONG_VALUES
+
+
+def content(cells: Cells) -> bytes:
+    """All the cells' text in a row. Searching this is many times faster than searching each cell."""
+    _, offsets, text = cells.buffers()
+    if not len(cells) or text is None:
+        return b""
+    bounds = np.frombuffer(offsets, np.int32 if cells.type == pa.string() else np.int64, cells.offset + len(cells) + 1)
+    return text[int(bounds[cells.offset]) : int(bounds[-1])].to_pybytes()
+
+
+def odd_bytes(cells: Cells) -> bytes:
+    """What the cells hold besides digits, signs and exponents."""
+    return content(cells).translate(None, _PLAIN_BYTES)
+
+
 def parse_numbers(cells: Cells, decimal: DecimalMark) -> Array:
     """Tidy cells as floats, with NaN for whatever is not a number. A currency or percent sign is dropped."""
-    try:
-        if decimal == ".":
-            return np.asarray(cells.cast(pa.float64()))
-        if not pc.any(pc.match_substring(cells, ".")).as_py():
-            return np.asarray(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
-    except pa.ArrowInvalid:
-        pass
-    cells = pc.replace_substring(cells, "−", "-")
-    cells = pc.replace_substring_regex(cells, r"^\((.*[.,$€£].*|\d+)\)$", r"-\1")  # an accountant's negative
-    cells = pc.if_else(matches(cells, _NUMBER[decimal]), cells, None)
-    thousands = "," if decimal == "." else r"\."
-    cells = pc.replace_substring_regex(cells, f"{thousands}|{_GAP}|{_UNIT}", "")
-    return np.asarray(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
+    odd = odd_bytes(cells)
+    if odd.count(decimal.encode()) == len(odd):
+        with suppress(pa.ArrowInvalid):
+            return _to_floats(cells, decimal)
+    cells = pc.if_else(pc.match_substring_regex(cells, _NUMBER[decimal]), cells, None)
+    cells = pc.replace_substring(cells, "," if decimal == "." else ".", "")
+    if odd.translate(None, b".,"):
+        cells = pc.replace_substring_regex(cells, "[−(]", "-")
+        cells = pc.replace_substring_regex(cells, rf"{_GAP}|{_UNIT}|\)", "")
+    return _to_floats(cells, decimal)
+
+
+def _to_floats(cells: Cells, decimal: DecimalMark) -> Array:
+    valid, offsets, text = cells.buffers()
+    if decimal == "," and text is not None:
+        text = pa.py_buffer(text.to_pybytes().replace(b",", b"."))
+        cells = pa.Array.from_buffers(cells.type, len(cells), [valid, offsets, text], offset=cells.offset)
+    return np.asarray(cells.cast(pa.float64()))
 
 
 def strip_bounds(cells: Cells) -> Cells:

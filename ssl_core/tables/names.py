@@ -26,6 +26,12 @@ def unique_names(names: Iterable[object], taken: Iterable[str] = ()) -> list[str
     return spelled
 
 
+def column_names(headings: Iterable[str]) -> list[str]:
+    """Headings without stray spaces or line breaks. A blank one is named by its position."""
+    tidy = (" ".join(normalize("NFC", heading).replace("\u200b", "").split()) for heading in headings)
+    return unique_names(name or f"column_{position}" for position, name in enumerate(tidy, 1))
+
+
 def match_name(name: str, names: Sequence[str]) -> str | None:
     """`name` itself, or else the only one of `names` that differs from it in case and spacing alone."""
     if name in names:
