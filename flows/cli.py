@@ -1,5 +1,6 @@
 """The command line. Each command imports its work only when it is called, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 import warnings
@@ -14,6 +15,7 @@ from typer import Argument, Option
 from ssl_core.errors import InputError
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+GC_THRESHOLD = 200_000  # the libraries make millions of objects on import, and hardly any garbage
 
 app = typer.Typer(
     help="Fill in the blank targets of a table, and learn whether the unlabelled rows helped.",
@@ -230,4 +232,8 @@ def _read_options(flags: dict[str, Any]) -> Any:
 def main() -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # they are about libraries' internals, which our user cannot act on
-    app()
+    gc.set_threshold(GC_THRESHOLD)
+    try:
+        app()
+    finally:
+        gc.freeze()  # or Python spends most of a second collecting the libraries' objects before it exits

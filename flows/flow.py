@@ -23,7 +23,7 @@ from ssl_core.loop import State, drive
 LOOP_STARTS, LOOP_ENDS = 0.15, 0.7
 
 
-@flow(name="fewlabel", persist_result=False)
+@flow(name="fewlabel", flow_run_name="{settings.title}", persist_result=False)
 def fill_in(settings: RunSettings, resume: str | None = None) -> Any:
     """Fill in the blank targets of a table, and say whether the unlabelled rows helped.
 

@@ -106,6 +106,12 @@ class RunSettings(Reading):
         return self.name or Path(self.data).name
 
     @property
+    def title(self) -> str:
+        """What both UIs call the run."""
+        ratio = [f"R={self.ratio:g}"] if self.ratio else []
+        return " · ".join(dict.fromkeys([self.job[:150], self.method, *ratio]))
+
+    @property
     def kinds(self) -> dict[str, str]:
         """The column types that the user has set."""
         return {**self.types, **dict.fromkeys(self.id, "identifier")}

@@ -16,13 +16,14 @@ from ssl_core.errors import InputError
 from ssl_core.serving import ServedModel
 from ssl_core.tables.options import ReadOptions
 from ssl_core.tables.reading import Table, iter_tables
-from ssl_core.tables.writing import write_table
+from ssl_core.tables.writing import write_table, writer_for
 
 Answered: TypeAlias = tuple[Table, pd.DataFrame]
 
 
 def predict(source: str, data: Path, out: Path, options: ReadOptions, trust: Collection[str], dask: str | None) -> None:
     _check_out_file(out, data)
+    writer_for(out)
     model = open_model(source, trust)
     tables = iter_tables(data, replace(options, missing=(*options.missing, *model.missing)))
     answer, n_rows = partial(_answer, model), 0

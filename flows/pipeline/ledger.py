@@ -69,7 +69,7 @@ class Ledger:
             **liveness.ownership(),
             **extra_tags,
         }
-        name = f"{settings.job} · {settings.method}"[-200:]
+        name = settings.title
         return cls(store, store.client.create_run(store.experiment_id(settings.experiment), None, run_tags, name))
 
     @classmethod

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
+from uuid import UUID
 
 from mlflow import MlflowException
 from mlflow.entities import Dataset, DatasetInput
-from prefect import Task, task
+from prefect import Task, runtime, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State as PrefectState
 from prefect.client.schemas.objects import TaskRun
@@ -50,15 +51,19 @@ def stage(name: str) -> Callable[[Callable[Arguments, Result]], Callable[Argumen
     """Make a function a task with retries. `name` may hold fields of its arguments, in braces."""
 
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        @wraps(function)
+        def recorded(*arguments: Any, **named: Any) -> Result:
+            expect_record(UUID(runtime.task_run.id))
+            return function(*arguments, **named)
+
         prefect_task: Task[..., Any] = task(
-            function,
+            recorded,
             task_run_name=name,
             retries=len(RETRY_DELAYS_SECONDS),
             retry_delay_seconds=RETRY_DELAYS_SECONDS,
             retry_condition_fn=_is_worth_retrying,
             cache_policy=NO_CACHE,
             persist_result=False,
-            on_running=[lambda task, task_run, state: expect_record(task_run.id)],
         )
 
         @wraps(function)

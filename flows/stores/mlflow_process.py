@@ -10,7 +10,8 @@ from flows.stores.mlflow_store import MlflowConfig
 if __name__ == "__main__":
     end_with_parent()
     write_output_to(log_file("mlflow"))
-    os.environ.update(MLFLOW_BACKEND_STORE_URI=MlflowConfig.load().uri, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
+    os.environ["MLFLOW_BACKEND_STORE_URI"] = MlflowConfig.load().uri
+    os.environ.update(MLFLOW_ENABLE_AI_GATEWAY="false", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
     os.chdir(home())
     from mlflow.cli import cli
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 SQLITE = "sqlite:///"
 PAGE_SIZE = 1000
 CHAMPION = "champion"
+TRAINING_VIEW = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on traces
 
 
 def config_file() -> Path:
@@ -108,7 +109,7 @@ class Store:
             location = (home() / "artifacts").as_uri()  # MLflow's own default follows the working directory
         if (experiment := self.client.get_experiment_by_name(name)) is None:
             try:
-                return self.client.create_experiment(name, location)
+                return self.client.create_experiment(name, location, TRAINING_VIEW)
             except MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":
                     raise
@@ -127,10 +128,10 @@ class Store:
     def registered_models(self) -> Iterator["RegisteredModel"]:
         return _all_pages(self.client.search_registered_models)
 
-    def search(self, query: str, experiment_ids: list[str] | None = None, page: int = PAGE_SIZE) -> Iterator["Run"]:
+    def search(self, query: str, experiment_ids: list[str] | None = None, page: int | None = None) -> Iterator["Run"]:
         """Every matching run, newest first, through all pages. `query` must hold no text of the user's."""
         experiment_ids = experiment_ids or list(self.experiment_names())
-        return _all_pages(partial(self.client.search_runs, experiment_ids, query, max_results=page))
+        return _all_pages(partial(self.client.search_runs, experiment_ids, query, max_results=page or PAGE_SIZE))
 
 
 def _all_pages(search: Callable[..., Any]) -> Iterator[Any]:

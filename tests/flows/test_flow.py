@@ -32,7 +32,7 @@ def test_a_run_from_end_to_end(project, prefect):
 
     table = read_table("assays.csv")
     fitted = FewLabelRegressor("mssra", {"max_iter": 3}).fit(table.drop(columns="y"), table["y"])
-    predictions = pd.read_csv("out/predictions.csv", dtype={"sample": str}, float_precision="round_trip")
+    predictions = pd.read_csv("out/predictions.csv", dtype={"sample": str})
     pd.testing.assert_frame_equal(predictions[table.columns], assays(), check_dtype=False)
     np.testing.assert_array_equal(predictions["prediction"], fitted.transduction_)
     assert predictions["source"].value_counts().to_dict() == {"predicted": 108, "given": 40, "pseudo": 12}

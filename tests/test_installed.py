@@ -1,0 +1,36 @@
+"""The demo runs from an installed copy, far from the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from projects import ROOT
+
+pytestmark = pytest.mark.skipif(not shutil.which("uv"), reason="uv builds and installs the wheel")
+
+
+def test_the_demo_runs_from_a_wheel(tmp_path):
+    site, folder = tmp_path / "site", tmp_path / "empty"
+    folder.mkdir()
+    subprocess.run(
+        [
+            "uv",
+            "pip",
+            "install",
+            "--offline",
+            "--no-build-isolation",
+            "--no-deps",
+            "--python",
+            sys.executable,
+            "--target",
+            site,
+            ROOT,
+        ],
+        check=True,
+    )
+    env = os.environ | {"PYTHONPATH": str(site)}
+    subprocess.run([site / "bin" / "fewlabel", "run"], cwd=folder, env=env, check=True)
+    assert len(list(folder.glob("fewlabel-runs/*/report.html"))) == 1
+    assert list(site.glob("ssl_core/trees/__pycache__/*.nbi")), "the installed copy ran, and cached its kernels"
