@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 from ssl_core.classification.balance import assign_balanced, class_priors, top_two_gap
 from ssl_core.classification.linear import LinearModel, fit_svm, one_hot, softmax
 from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewGeometry, view_metrics
-from ssl_core.classification.views import Split, ViewIndices
+from ssl_core.classification.views import Split, ViewIndices, fit_view_scaling
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State
-from ssl_core.scaling import ScaledGeometry, ScaledModel, Scaling, column_variances, fit_scaling
+from ssl_core.scaling import ScaledGeometry, ScaledModel
 
 VARIANCE_FLOOR = 1e-3
 """As a share of the variance of all decision values."""
@@ -109,10 +109,7 @@ class CoEMSVM(TwoViewMethod):
         return self.model_.gaussians
 
     def prepare_view(self, X: Matrix, features: Features) -> ScaledGeometry:
-        """Numbers are together as long as a text is, so that one C suits every view."""
-        scaling, others = fit_scaling(X, features), ~features.of_kind("word")
-        length = np.sqrt(column_variances(scaling.apply(X))[others].sum()) or 1.0
-        scaling = Scaling(scaling.offset, np.where(others, scaling.scale * length, scaling.scale))
+        scaling = fit_view_scaling(X, features)
         return ScaledGeometry(X, features, scaling, scaling.apply(X))
 
     def start(self, geometry: ViewGeometry, y: Array) -> State:

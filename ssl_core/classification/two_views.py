@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,6 +20,12 @@ class ViewGeometry(Geometry):
 
     views: Views
     parts: tuple[Any, ...]
+
+    def take(self, rows: Array) -> Self:
+        """The same views of the rows at these sorted indices."""
+        if len(rows) == self.X.shape[0]:
+            return self
+        return replace(self, X=self.X[rows], parts=tuple(_take(part, rows) for part in self.parts))
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,10 @@ class TwoViewMethod(ClassificationMethod[ViewGeometry]):
 
     def prepare(self, X: Matrix, features: Features) -> ViewGeometry:
         views = choose_views(X, features, self.views, self.split, derive_seed(self.random_state))
+        return self.prepare_views(X, features, views)
+
+    def prepare_views(self, X: Matrix, features: Features, views: Views) -> ViewGeometry:
+        """`prepare`, for views that are already chosen."""
         parts = tuple(self.prepare_view(X[:, columns], subset(features, columns)) for columns in views.columns)
         return ViewGeometry(X, features, views, parts)
 
@@ -85,3 +95,8 @@ def view_metrics(scores: Array | list[Array], given: Array, unlabeled_weight: fl
         return {}
     first, second = (view[~given].argmax(axis=1) for view in scores)
     return {"agreement": float(np.mean(first == second)), "unlabeled_weight": float(unlabeled_weight)}
+
+
+def _take(part: Geometry, rows: Array) -> Geometry:
+    """Every matrix of a view's geometry has a row for each row of the table."""
+    return replace(part, **{name: value[rows] for name, value in vars(part).items() if hasattr(value, "shape")})

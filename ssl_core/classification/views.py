@@ -11,7 +11,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 
 from ssl_core.errors import InputError
 from ssl_core.features import Array, Features, Matrix
-from ssl_core.scaling import column_variances, fit_scaling
+from ssl_core.scaling import Scaling, column_variances, fit_scaling
 
 ViewIndices: TypeAlias = Sequence[Sequence[int]]
 Split: TypeAlias = Literal["independent", "random"]
@@ -65,6 +65,13 @@ def choose_views(X: Matrix, features: Features, given: ViewIndices | None, split
 def text_columns(features: Features) -> list[str]:
     """The table's columns that hold text, in order."""
     return list(dict.fromkeys(np.array(features.sources)[features.of_kind("word", "topic")].tolist()))
+
+
+def fit_view_scaling(X: Matrix, features: Features) -> Scaling:
+    """The features that are not words are together as long as a text is, so that one penalty suits every view."""
+    scaling, others = fit_scaling(X, features), ~features.of_kind("word")
+    length = np.sqrt(column_variances(scaling.apply(X))[others].sum()) or 1.0
+    return Scaling(scaling.offset, np.where(others, scaling.scale * length, scaling.scale))
 
 
 def bisect(dependence: Array) -> Array:

@@ -1,0 +1,124 @@
+"""Who sits on the committee for a given table."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from ssl_core.classification.co_em_nb import CoEMNaiveBayes
+from ssl_core.classification.co_em_svm import CoEMSVM
+from ssl_core.classification.committee.learners import extra_trees, kernel_ridge, logistic, ridge
+from ssl_core.classification.committee.member import Lesson, Member, Recipe
+from ssl_core.classification.committee.mixtures import Memberships
+from ssl_core.classification.committee.spaces import Columns, Dense, Directions, Ranks, Space
+from ssl_core.classification.committee.spectral import fit_graph_features
+from ssl_core.classification.two_views import TwoViewMethod, ViewGeometry, subset
+from ssl_core.classification.views import Views, fit_view_scaling
+from ssl_core.features import Array, Features, Matrix
+from ssl_core.loop import solve
+from ssl_core.parallel import thread_map
+from ssl_core.projection import fit_components, fit_denoising
+from ssl_core.scaling import fit_scaling
+from ssl_core.tables.cells import evenly_spaced
+from ssl_core.tails import fit_compressed_scaling
+
+Roster: TypeAlias = dict[str, Recipe]
+
+MOST_NARROW_FEATURES = 1000
+WIDE_COMPONENTS = 24
+MOST_SCALING_ROWS = 10_000
+KERNEL_RATE = 1.5
+
+
+def is_wide(features: Features) -> bool:
+    """Whether the rows are too wide to be made dense."""
+    return "word" in features.kinds or len(features.kinds) > MOST_NARROW_FEATURES
+
+
+def supervised_members(X: Matrix, features: Features) -> Roster:
+    """The members that see the labelled rows `X` and nothing else. They are the labels-only twin."""
+    X = X[evenly_spaced(X.shape[0], MOST_SCALING_ROWS)]
+    roster: Roster = {"extra trees": extra_trees}
+    if narrow := _narrow(X, features):
+        space, numbers = narrow
+        ranked = space.then(Ranks.fit(space.points, numbers)).unit()
+        scaled = space.then(fit_scaling(space.points, numbers)).unit()
+        roster["kernel"] = partial(kernel_ridge, scaled.steps, KERNEL_RATE)
+        roster["kernel on ranks"] = partial(kernel_ridge, ranked.steps, KERNEL_RATE)
+        roster["linear on ranks"] = partial(logistic, ranked.steps)
+    if is_wide(features):
+        steps = (fit_view_scaling(X, features),)
+        roster["kernel"] = partial(kernel_ridge, steps, KERNEL_RATE)
+        roster["linear"] = partial(logistic, steps)
+    return roster
+
+
+def unsupervised_members(pool: Matrix, features: Features, seed: int) -> tuple[Roster, Space]:
+    """The members whose features are learned from a `pool` of all rows, and the pool's leading components."""
+    roster: Roster = {}
+    builders = {}
+    if is_wide(features):
+        main = Space((), pool).then(fit_components(pool, features, WIDE_COMPONENTS))
+        main = (main.then(Directions()) if "word" in features.kinds else main).unit()
+        builders["graph of components"] = partial(_graph, main)
+        builders["clusters of components"] = partial(_clusters, main, 12, True, seed)
+        roster["kernel on components"] = partial(kernel_ridge, main.steps, KERNEL_RATE)
+    else:
+        space = Space((), pool).then(Dense())
+        main = space.then(fit_denoising(space.points, features)).components()
+        local = main.local()
+        ranked = space.then(Ranks.fit(space.points, features)).components()
+        compressed = space.then(fit_compressed_scaling(space.points, features)).components()
+        builders["graph"] = partial(_graph, local)
+        builders["graph of ranks"] = partial(_graph, ranked)
+        builders["clusters"] = partial(_clusters, compressed, 12, True, seed)
+        builders["clusters in detail"] = partial(_clusters, compressed, 20, True, seed + 1)
+        builders["clusters of one shape"] = partial(_clusters, compressed, 20, False, seed + 2)
+        roster["kernel on a local metric"] = partial(kernel_ridge, local.local().steps, KERNEL_RATE)
+    built = thread_map(lambda build: build(), builders.values())
+    return dict(zip(builders, built, strict=True)) | roster, main
+
+
+def two_view_members(X: Matrix, features: Features, views: Views, pool: Array) -> Roster:
+    """Both kinds of co-EM, each on L and the rows of the `pool`."""
+    methods = {"co-EM naive Bayes": CoEMNaiveBayes(), "co-EM SVM": CoEMSVM()}
+    return {name: _CoEM(method, method.prepare_views(X, features, views), pool) for name, method in methods.items()}
+
+
+@dataclass(frozen=True)
+class _CoEM:
+    method: TwoViewMethod
+    geometry: ViewGeometry
+    pool: Array
+
+    def __call__(self, lesson: Lesson) -> Member:
+        rows = np.union1d(self.pool, lesson.rows)
+        geometry, places = self.geometry.take(rows), np.searchsorted(rows, lesson.rows)
+
+        def labels(subset: Array) -> Array:
+            y = np.full(len(rows), np.nan)
+            y[places[subset]] = lesson.targets[subset].argmax(axis=1)
+            return y
+
+        return Member(
+            (), tuple(thread_map(lambda subset: solve(self.method, geometry, labels(subset))[1], lesson.subsets))
+        )
+
+
+def _narrow(X: Matrix, features: Features) -> tuple[Space, Features] | None:
+    """The features that are not words, as a dense space, unless there are none or too many."""
+    columns = np.flatnonzero(~features.of_kind("word"))
+    if not 0 < len(columns) <= MOST_NARROW_FEATURES:
+        return None
+    steps = (Columns(columns), Dense()) if is_wide(features) else (Dense(),)
+    return Space((), X).then(*steps), subset(features, columns)
+
+
+def _graph(space: Space) -> Recipe:
+    return partial(ridge, (*space.steps, fit_graph_features(space.points)))
+
+
+def _clusters(space: Space, n_components: int, curved: bool, seed: int) -> Recipe:
+    space = space.components(n_components)
+    return partial(ridge, space.then(Memberships.fit(space.points, curved, seed)).unit().steps)

@@ -1,0 +1,31 @@
+"""The member that learns from the committee's pseudo-labels."""
+
+import numpy as np
+
+from ssl_core.classification.committee.learners import Similarities, fit_kernel_ridge
+from ssl_core.classification.committee.member import Member, Steps
+from ssl_core.classification.committee.spaces import Space
+from ssl_core.classification.linear import one_hot
+from ssl_core.features import Array
+from ssl_core.parallel import thread_map
+from ssl_core.tables.cells import evenly_spaced
+
+LANDMARKS, RATE, PENALTY, SHRINKAGE = 200, 2.0, 0.2, 0.02
+
+
+def fit_student(steps: Steps, points: Array, labelings: Array, n_classes: int) -> Member:
+    """A kernel machine for each of the (n_subsets, n_points) `labelings`, in which NaN marks an unlabelled point.
+
+    The pseudo-labels choose its metric too: a direction counts for less the more it varies within a class.
+    """
+
+    def fit(labels: Array) -> Member:
+        known = ~np.isnan(labels)
+        rows, targets = points[known], one_hot(labels[known], n_classes)
+        means = targets.T @ rows / np.maximum(targets.sum(axis=0), 1)[:, None]
+        space = Space((), rows).whitened(rows - targets @ means, SHRINKAGE)
+        kernel = Similarities(space.points[evenly_spaced(len(rows), LANDMARKS)], RATE)
+        heads = fit_kernel_ridge(kernel, space.points, targets, np.ones((1, len(rows)), bool), PENALTY)
+        return Member((*space.steps, kernel), heads)
+
+    return Member(steps, tuple(thread_map(fit, labelings)))
