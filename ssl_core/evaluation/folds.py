@@ -17,7 +17,6 @@ from ssl_core.graph.weights import distinct_rows
 
 N_FOLDS = 5
 FEWEST_TRAINING_ROWS = 2
-FEW_COMBINATIONS = 20
 FIRST_TRAINING_SHARE = 0.4
 
 
@@ -51,8 +50,8 @@ def inseparable_units(X: Any, groups: Any) -> Array:
         units = pd.factorize(pd.util.hash_pandas_object(X, index=False))[0]
     else:
         units = distinct_rows(X)[0]
-    if units.max() + 1 <= min(FEW_COMBINATIONS, n / 2):
-        units = np.arange(n)  # the features can take few values, so equal rows are no copies: new rows will equal them
+    if units.max() + 1 < min(N_FOLDS, n / 2):
+        units = np.arange(n)  # features with so few values make rows equal by chance, as new rows will be
     if groups is None:
         return units
     codes = pd.factorize(np.asarray(groups))[0]
@@ -132,7 +131,7 @@ class LabeledKFold(BaseCrossValidator):
     --------
     >>> X, y = np.arange(6.0).reshape(-1, 1), [0.5, 1.5, None, None, 4.5, 5.5]
     >>> [(train.tolist(), test.tolist()) for train, test in LabeledKFold(2).split(X, y)]
-    [([2, 3, 4, 5], [0, 1]), ([0, 1, 2, 3], [4, 5])]
+    [([0, 2, 3, 4], [1, 5]), ([1, 2, 3, 5], [0, 4])]
     """
 
     def __init__(

@@ -24,7 +24,7 @@ N_PICKS = 100
 REACH = 0.6
 """The kernel's length scale, as a share of the typical distance between two rows."""
 NOISE = 0.2
-EVEN_DOUBT = 0.5
+EVEN_DOUBT, LEAST_DOUBT = 0.5, 0.001
 
 
 def rank_rows(predictor: Predictor, problem: Problem, split: Split, answers: Array, stretch: Array) -> Array:
@@ -76,6 +76,6 @@ def _doubt(model: Model, problem: Problem, X: Matrix, answers: Array) -> Array:
     forest = fit_forest(problem.geometry.X[given], Target(target.values[given], target.classes), seed=0)(X)
     if target.classes is not None:
         second, first = np.sort((answers + forest) / 2, axis=1)[:, -2:].T
-        return (1.001 - first + second) ** 2
+        return (1 - first + second + LEAST_DOUBT) ** 2
     spread = np.var([answers, forest, *(member.predict(X) for member in model.members().values())], axis=0)
     return spread / (spread.mean() or 1) + EVEN_DOUBT
