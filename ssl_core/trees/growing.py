@@ -46,6 +46,7 @@ def grow_trees(
     *,
     rule: int = VARIANCE,
     max_features: int | None = None,
+    max_depth: int | None = None,
     min_leaf: float = 0.0,
     min_spread: float = 0.0,
     seed: int = 0,
@@ -58,6 +59,7 @@ def grow_trees(
     weights : (n_trees, n_rows). A tree does not see the rows of weight zero.
     rule : `VARIANCE`, `RANDOM` or, for one output, `DEVIATION`.
     max_features : how many features a node draws. It draws more while none of them can be cut.
+    max_depth : the most cuts on the way to a leaf.
     min_leaf : the least weight on either side of a cut.
     min_spread : a node is a leaf once its standard deviation is under this share of the root's.
     """
@@ -70,6 +72,7 @@ def grow_trees(
             np.array(weights, dtype=np.float64, order="C"),
             rule,
             int(max_features or len(columns.values)),
+            int(max_depth or len(targets)),
             max(min_leaf, 1e-9 * float(weights.max())),
             max(min_spread, 1e-7),
             seed,
@@ -123,13 +126,14 @@ def _grow(
     weights: Array,
     rule: int,
     max_features: int,
+    max_depth: int,
     min_leaf: float,
     min_spread: float,
     state: int,
 ) -> tuple[Array, Array, Array, Array, Array]:
     n_features, n_rows = values.shape
     n_trees, n_outputs = len(weights), targets.shape[1]
-    capacity = 2 * n_rows * n_trees
+    capacity = 2 * min(n_rows, 1 << min(max_depth, 40)) * n_trees
     roots = np.zeros(n_trees, np.uint32)
     feature, child = np.zeros(capacity, np.uint32), np.zeros(capacity, np.uint32)
     threshold, mean = np.zeros(capacity), np.zeros((capacity, n_outputs))
@@ -150,9 +154,11 @@ def _grow(
         for row in range(n_rows):
             order[stops[0]] = row
             stops[0] += weights[tree, row] > 0
-        least_variance = 0.0
+        least_variance, depth, next_level = 0.0, 0, n_nodes
 
         while node < n_nodes:  # breadth first: the nodes themselves are the queue
+            if node == next_level:
+                depth, next_level = depth + 1, n_nodes
             start, stop = starts[node - root], stops[node - root]
             rows = order[start:stop]
             weight, scatter = _centre(targets, weights[tree], rows, mean[node], sums)
@@ -163,7 +169,7 @@ def _grow(
                     sums[position, 2] = sums[position, 1] ** 2 / sums[position, 0]
 
             best = negligible = 1e-12 * (np.sqrt(weight * scatter) if rule == DEVIATION else scatter)
-            can_split = weight >= 2 * min_leaf and scatter > least_variance * weight
+            can_split = depth < max_depth and weight >= 2 * min_leaf and scatter > least_variance * weight
             for drawn in range(n_features if can_split else 0):
                 if best > negligible and (drawn >= max_features or len(rows) == 2):  # two rows part one way only
                     break

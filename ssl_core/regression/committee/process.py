@@ -1,0 +1,138 @@
+"""Gaussian processes, tuned once for each fold so that their held-out answers do not flatter them."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+
+from ssl_core.features import Array
+from ssl_core.loop import Model
+from ssl_core.parallel import map_rows, thread_map
+from ssl_core.regression.committee.kernel import MIXTURE_SPREAD, Kernel, invert
+from ssl_core.regression.committee.lesson import Fit, Lesson
+from ssl_core.regression.committee.views import Views
+
+MOST_TUNING_ROWS = 400
+MOST_ANCHORS = 1500
+"""Beyond these many labels, each fold takes a sample of its own, and the cost stops growing."""
+MAX_STEPS = 40
+LOSS_SCALE = 0.02
+"""L-BFGS-B's first step is as long as the gradient, which would take it straight to the bounds."""
+SEGMENTS = np.linspace(-1.75, 1.75, 6)
+"""Ranks of unit deviation span ±√3. A feature may stretch or shrink within each fifth of its rows."""
+CACHED_ROWS = 128
+
+
+@dataclass(frozen=True)
+class Process:
+    """One kind of Gaussian process.
+
+    Attributes
+    ----------
+    order : as for `Kernel`.
+    inputs : the scaled features; those and curves of their ranks to bend them by; or principal components.
+    n_mixtures : how many linear mixtures of the inputs it learns.
+    """
+
+    order: Literal[1, 3, 5]
+    inputs: Literal["scaled", "bent", "components"]
+    n_mixtures: int = 0
+
+    def rows(self, views: Views, X: Array) -> Array:
+        """`X` as `Settings.embed` takes it."""
+        if self.inputs != "bent":
+            return (views.scaled(X) if self.inputs == "scaled" else views.components(X))[None]
+        scaled, ranks = views.scaled(X), views.ranks(X)
+        segments = ranks.clip(SEGMENTS[:-1, None, None], SEGMENTS[1:, None, None])
+        segments -= np.clip(0, SEGMENTS[:-1], SEGMENTS[1:])[:, None, None]
+        return np.concatenate([[scaled, ranks - scaled], segments])
+
+    def fit(self, lesson: Lesson, tuned: Array | None = None) -> Fit:
+        rows, y, training = self.rows(lesson.views, lesson.X), lesson.y, lesson.training
+        kernel = Kernel(self.order, rows.shape[2], len(rows) - 1, self.n_mixtures)
+        held_out = np.empty(len(y))
+
+        def fit_fold(fold: int) -> tuple[Array, Posterior, Posterior]:
+            random = np.random.default_rng([lesson.seed, fold])
+            shuffled = random.permutation(len(y))
+            seen, anchors = shuffled[training[fold, shuffled]][:MOST_TUNING_ROWS], shuffled[:MOST_ANCHORS]
+            vector = _tune(kernel, rows[:, seen], y[seen], random) if tuned is None else tuned[fold]
+            own = ~training[fold, anchors]
+            posterior, blind, left_out = _condition(kernel, vector, rows[:, anchors], y[anchors], own)
+            held_out[anchors[own]] = left_out[own]
+            others = shuffled[MOST_ANCHORS:][~training[fold, shuffled[MOST_ANCHORS:]]]
+            held_out[others] = posterior.predict(rows[:, others])
+            return vector, posterior, blind
+
+        vectors, posteriors, blind = zip(*thread_map(fit_fold, range(len(training))), strict=True)
+        model = ProcessModel(self, lesson.views, posteriors)
+        return Fit(model, held_out, replace(model, posteriors=blind).by_fold, np.array(vectors))
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The posterior mean under one vector of settings: bumps at the `anchors`, and a plane."""
+
+    kernel: Kernel
+    vector: Array
+    anchors: Array
+    heights: Array
+    plane: Array
+    intercept: float
+
+    def predict(self, rows: Array) -> Array:
+        _, z, phi = self.kernel.settings(self.vector).embed(rows)
+        answers = phi @ self.plane + self.intercept
+        for start in range(0, len(z), CACHED_ROWS):
+            block = slice(start, start + CACHED_ROWS)
+            answers[block] += self.kernel.matern(z[block], self.anchors) @ self.heights
+        return answers
+
+
+@dataclass(frozen=True)
+class ProcessModel(Model):
+    process: Process
+    views: Views
+    posteriors: tuple[Posterior, ...]
+
+    def predict(self, X: Array) -> Array:
+        return self.by_fold(X).mean(axis=0)
+
+    def by_fold(self, X: Array) -> Array:
+        def answer(block: Array) -> Array:
+            rows = self.process.rows(self.views, block)
+            return np.column_stack([posterior.predict(rows) for posterior in self.posteriors])
+
+        return map_rows(answer, X, block=1024).T
+
+
+def _tune(kernel: Kernel, rows: Array, y: Array, random: np.random.Generator) -> Array:
+    """The most probable settings."""
+
+    def loss(vector: Array) -> tuple[float, Array]:
+        value, gradient = kernel.loss(vector, rows, y)
+        return LOSS_SCALE * value, LOSS_SCALE * gradient
+
+    start, limit = np.zeros(kernel.size), np.full(kernel.size, 3.0)
+    if kernel.n_mixtures:  # zero is a saddle for them, so the first starts along the labels' trend
+        mixtures = random.normal(0, 0.3, (kernel.n_mixtures, kernel.n_features))
+        trend = np.linalg.solve(rows[0].T @ rows[0] + 0.1 * len(y) * np.eye(kernel.n_features), rows[0].T @ y)
+        mixtures[0] = trend * 0.3 * np.sqrt(kernel.n_features) / MIXTURE_SPREAD / (np.linalg.norm(trend) or 1.0)
+        start[-mixtures.size :], limit[-mixtures.size :] = mixtures.ravel(), 8.0
+    options = {"maxiter": MAX_STEPS, "maxfun": MAX_STEPS + 10, "ftol": 2e-5}
+    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(-limit, limit), options=options).x
+
+
+def _condition(kernel: Kernel, vector: Array, rows: Array, y: Array, own: Array) -> tuple[Posterior, Posterior, Array]:
+    """The posterior on all rows, the one on all but the fold's `own`, and each row's leave-one-out answer."""
+    settings = kernel.settings(vector)
+    _, z, phi = settings.embed(rows)
+    inverse, _ = invert(kernel.covariance(settings, z, phi))
+
+    def posterior(alpha: Array) -> Posterior:
+        return Posterior(kernel, vector, z, settings.amplitude**2 * alpha, alpha @ phi, float(alpha.sum()))
+
+    alpha = inverse @ y
+    blind = alpha - inverse[:, own] @ np.linalg.solve(inverse[np.ix_(own, own)], alpha[own])
+    return posterior(alpha), posterior(blind), y - alpha / inverse.diagonal()
