@@ -9,6 +9,7 @@ from urllib.request import getproxies
 from ssl_core.errors import InputError
 
 CONNECT_TIMEOUT_SECONDS = 10
+USUAL_PORTS = {"http": 80, "https": 443, "postgresql": 5432}
 _USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
 _SECRET_QUERY = re.compile(r"(?i)\b(password|passwd|pwd|token|secret|sig|signature)=[^&\s'\"]*")
 
@@ -38,10 +39,10 @@ def move_credentials_to_environment(uri: str) -> str:
 def require_reachable(name: str, url: str, fix: str) -> None:
     """The clients retry for minutes, which suits an outage in mid-run but not a mistyped address."""
     parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or parts.scheme in getproxies():
+    scheme = parts.scheme.partition("+")[0]
+    if scheme not in USUAL_PORTS or scheme in getproxies() or (scheme == "postgresql" and not parts.hostname):
         return
     try:
-        port = parts.port or (443 if parts.scheme == "https" else 80)
-        socket.create_connection((parts.hostname, port), CONNECT_TIMEOUT_SECONDS).close()
+        socket.create_connection((parts.hostname, parts.port or USUAL_PORTS[scheme]), CONNECT_TIMEOUT_SECONDS).close()
     except (OSError, ValueError) as error:
         raise InputError(f"The {name} server at {without_credentials(url)} does not answer ({error}). {fix}") from None

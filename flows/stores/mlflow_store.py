@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
@@ -69,6 +70,8 @@ class MlflowConfig(BaseModel):
     def prepare(self) -> None:
         """Make sure that the store is there. This does not import MLflow, so it can run beside that import."""
         require_reachable("MLflow", self.uri, "Start it, or correct MLFLOW_TRACKING_URI or mlflow.yaml.")
+        if self.uri.startswith("postgresql://") and not (find_spec("psycopg") or find_spec("psycopg2")):
+            raise InputError("PostgreSQL needs a driver. Install fewlabel with its `postgres` extra.")
         if self.uri.startswith(SQLITE):
             _migrate_sqlite(Path(self.uri.removeprefix(SQLITE)), ours=not self.tracking_uri)
 
