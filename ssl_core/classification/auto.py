@@ -1,34 +1,34 @@
 """The default classifier: a committee that takes from the unlabelled rows what validation supports."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from pydantic import PositiveInt
 
 from ssl_core.base import ClassificationMethod
-from ssl_core.classification.balance import top_two_gap
-from ssl_core.classification.committee.member import Lesson, Member, Steps, read
+from ssl_core.classification.committee.familiarity import Familiarity
+from ssl_core.classification.committee.member import Lesson, Member, Steps
 from ssl_core.classification.committee.model import Committee
 from ssl_core.classification.committee.roster import (
     Roster,
+    generative_members,
     supervised_members,
     two_view_members,
     unsupervised_members,
 )
-from ssl_core.classification.committee.student import fit_student
+from ssl_core.classification.committee.student import extend_labels, fit_student
+from ssl_core.classification.committee.validation import assign_folds, held_out_shares, training_subsets
 from ssl_core.classification.committee.weights import Trust, weigh
 from ssl_core.classification.linear import one_hot, softmax
 from ssl_core.classification.views import ViewIndices, Views, choose_views, text_columns
-from ssl_core.evaluation.folds import dealt_folds, inseparable_units
 from ssl_core.features import Array, Features, Matrix
-from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed
+from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Geometry, Model, State, derive_seed
 from ssl_core.parallel import thread_map
 from ssl_core.tables.cells import evenly_spaced
 
-POOL_ROWS = 10_000
-MOST_PSEUDO_LABELS, MOST_HELD_OUT = 2000, 3000
-N_FOLDS, FEWEST_FOLDS = 10, 3
+POOL_ROWS, MOST_PSEUDO_LABELS = 10_000, 2000
+N_FOLDS, CO_EM_FOLDS = 10, (3, 5)
 ACCEPTED_SHARE = 0.9
 STUDENT = "student of the pseudo-labels"
 
@@ -80,133 +80,115 @@ class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
             split = "independent" if len(text_columns(features)) == 2 else "random"
             views = choose_views(X, features, self.views, split, seed)
             roster |= two_view_members(X, features, views, pool)
+        else:
+            roster |= generative_members(X, features)
         return CommitteeGeometry(X, features, roster, components.steps, views)
 
     def start(self, geometry: CommitteeGeometry, y: Array) -> State:
         """Cross-validate the members, and keep what each fold's committee says about the candidates."""
         state = State.initial(y)
-        folds = self._folds(geometry, state)
-        state = replace(state, arrays={"folds": folds})
-        lesson, (roster, supervised) = self._lesson(geometry, state, by_fold=True), _roster(geometry, state)
+        state = replace(state, arrays={"candidates": _candidates(geometry, state)})
+        lesson, roster = self._lesson(geometry, state), self._roster(geometry, state)
+        labels = y[lesson.rows].astype(np.intp)
+        # Co-EM is costly, and takes the proportions of U from those of the fold.
+        n_folds = N_FOLDS if geometry.views is None else np.clip(np.bincount(labels).min(), *CO_EM_FOLDS)
+        folds = assign_folds(lesson.X, labels, n_folds, lesson.seed)
+        lesson = replace(lesson, subsets=training_subsets(folds))
         members = thread_map(lambda recipe: recipe(lesson), roster.values())
-        held_out = np.stack(thread_map(lambda member: _held_out(member, lesson.X, folds), members))
-        state = replace(state, arrays={"folds": folds, "held_out": held_out, "supervised": supervised})
-        if state.given.all():
-            return state
-        weights, candidates = _trust(state).fold_weights, geometry.X[_candidates(state)]
-        seated = np.flatnonzero(weights.any(axis=0))
-        taught = sum(thread_map(lambda i: weights[:, i, None, None] * members[i].by_head(candidates), seated))
-        pseudo = np.full(taught.shape[:2], np.nan)
-        return replace(state, arrays={**state.arrays, "teachers": taught, "opinions": taught, "pseudo": pseudo})
+        arrays = {
+            "folds": folds,
+            "held_out": np.stack(thread_map(lambda member: held_out_shares(member, lesson.X, folds), members)),
+            "supervised": np.array([name not in geometry.roster for name in roster]),
+            **state.arrays,
+        }
+        if len(arrays["candidates"]):
+            weights, rows = _trust(state, arrays).fold_weights[..., None, None], geometry.X[arrays["candidates"]]
+            seated = np.unique(weights.nonzero()[1])
+            teachers = sum(thread_map(lambda i: weights[:, i] * members[i].by_head(rows), seated))
+            arrays |= {"teachers": teachers, "opinions": teachers, "pseudo": np.full(teachers.shape[:2], np.nan)}
+        return replace(state, arrays=arrays)
 
     def step(self, geometry: CommitteeGeometry, state: State) -> tuple[State, Model]:
-        if state.given.all():
-            return state.advance(stop_reason=NO_UNLABELED_ROWS), self.finish(geometry, state)
-        arrays, candidates, given = state.arrays, _candidates(state), np.flatnonzero(state.given)
+        candidates = state.arrays["candidates"]
+        if not len(candidates):
+            state = state.advance(stop_reason=NO_UNLABELED_ROWS if state.given.all() else NONE_ACCEPTED)
+            return state, self.finish(geometry, state)
         share = ACCEPTED_SHARE * (state.iteration + 1) / self.max_iter
-        pseudo = np.stack([_extend(*fold, share) for fold in zip(arrays["pseudo"], arrays["opinions"], strict=True)])
-        student = _student(geometry, state, self._lesson(geometry, state, by_fold=True).subsets, pseudo)
-
-        n_members = len(arrays["supervised"]) - (state.iteration > 0)
-        held_out = np.concatenate(
-            [arrays["held_out"][:n_members], [_held_out(student, geometry.X[given], arrays["folds"])]]
-        )
-        supervised = np.append(arrays["supervised"][:n_members], False)
-        arrays = {**arrays, "held_out": held_out, "supervised": supervised, "pseudo": pseudo}
-        trust = _trust(replace(state, arrays=arrays))
-        lean = trust.fold_weights[:, -1, None, None]
-        arrays["opinions"] = (1 - lean) * arrays["teachers"] + lean * student.by_head(geometry.X[candidates])
-
         opinion = state.arrays["opinions"].mean(axis=0)
-        labels = _extend(state.labels[candidates], opinion, share)
+        labels = extend_labels(state.labels[candidates], opinion, share)
         new = ~np.isnan(labels) & ~state.labeled[candidates]
-        state = state.accept(
-            candidates[new],
-            labels[new],
-            softmax(trust.sharpness * opinion[new]).max(axis=1),
-            arrays=arrays,
-            metrics={
-                "unlabeled_weight": float(trust.weights[~supervised].sum()),
-                "pseudo_label_weight": float(trust.weights[-1]),
-            },
-        )
-        if state.labeled.all():
-            state = replace(state, stop_reason=NO_UNLABELED_ROWS)
-        elif state.iteration >= self.max_iter:
-            state = replace(state, stop_reason=MAX_ITER_REACHED)
+        arrays, trust = _rehearse(geometry, state, share)
+        confidence = softmax(trust.sharpness * opinion[new]).max(axis=1)
+        metrics = {
+            "unlabeled_weight": float(trust.weights[~trust.supervised].sum()),
+            "pseudo_label_weight": float(trust.weights[-1]),
+        }
+        state = state.accept(candidates[new], labels[new], confidence, arrays=arrays, metrics=metrics)
+        if state.labeled.all() or state.iteration >= self.max_iter:
+            state = replace(state, stop_reason=NO_UNLABELED_ROWS if state.labeled.all() else MAX_ITER_REACHED)
         return state, self.finish(geometry, state)
 
     def finish(self, geometry: CommitteeGeometry, state: State) -> Model:
-        lesson, trust = self._lesson(geometry, state, by_fold=False), _trust(state)
-        roster = _roster(geometry, state)[0]
-        if len(trust.weights) > len(roster):
-            pseudo = state.labels[_candidates(state)][None]
+        lesson, roster = self._lesson(geometry, state), self._roster(geometry, state)
+        if "student" in state.arrays:
+            pseudo = state.labels[state.arrays["candidates"]][None]
             roster[STUDENT] = lambda lesson: _student(geometry, state, lesson.subsets, pseudo)
+        trust = _trust(state, state.arrays)
         names = [name for name, weight in zip(roster, trust.weights, strict=True) if weight]
         seated = dict(zip(names, thread_map(lambda name: roster[name](lesson), names), strict=True))
-        n_held_out = state.arrays["held_out"].shape[1]
-        return Committee(tuple(roster), state.arrays["supervised"], trust, seated, n_held_out, geometry.views)
+        familiarity = Familiarity.fit(lesson.X, geometry.features, state.labels[lesson.rows])
+        return Committee(tuple(roster), trust, seated, familiarity, geometry.views, int((~state.given).sum()))
 
-    def _folds(self, geometry: CommitteeGeometry, state: State) -> Array:
-        """Each given row's fold, or -1 if it is never held out. Co-EM is costly, and needs classes in proportion."""
-        labels = state.labels[state.given].astype(np.intp)
-        n_folds = N_FOLDS if geometry.views is None else np.clip(np.bincount(labels).min(), FEWEST_FOLDS, N_FOLDS // 2)
-        units = inseparable_units(geometry.X[np.flatnonzero(state.given)], None)
-        dealt = dealt_folds(units, labels, n_folds, np.random.default_rng(derive_seed(self.random_state, 0)))
-        folds = np.full(len(labels), -1)
-        for number, fold in enumerate(fold for fold in dealt if len(fold.held_out)):
-            folds[fold.held_out] = number
-        judged = np.isin(units, units[evenly_spaced(len(units), MOST_HELD_OUT)])
-        return np.where(judged, folds, -1)
+    def _roster(self, geometry: CommitteeGeometry, state: State) -> Roster:
+        """Every member but the student."""
+        supervised = supervised_members(geometry.X[np.flatnonzero(state.given)], geometry.features)
+        return supervised | geometry.roster if len(state.arrays["candidates"]) else supervised
 
-    def _lesson(self, geometry: CommitteeGeometry, state: State, by_fold: bool) -> Lesson:
-        rows, folds = np.flatnonzero(state.given), state.arrays["folds"]
-        subsets = folds != np.arange(_n_folds(folds))[:, None] if by_fold else np.ones((1, len(rows)), bool)
-        targets = one_hot(state.labels[rows], state.n_classes)
-        return Lesson(rows, geometry.X[rows], targets, subsets, derive_seed(self.random_state, 1))
+    def _lesson(self, geometry: CommitteeGeometry, state: State) -> Lesson:
+        rows = np.flatnonzero(state.given)
+        targets, whole = one_hot(state.labels[rows], state.n_classes), np.ones((1, len(rows)), bool)
+        return Lesson(rows, geometry.X[rows], targets, whole, derive_seed(self.random_state, 1))
 
 
-def _roster(geometry: CommitteeGeometry, state: State) -> tuple[Roster, Array]:
-    """Every member but the student, and a mask of the supervised ones."""
-    supervised = supervised_members(geometry.X[np.flatnonzero(state.given)], geometry.features)
-    roster = supervised | ({} if state.given.all() else geometry.roster)
-    return roster, np.arange(len(roster)) < len(supervised)
+def _candidates(geometry: CommitteeGeometry, state: State) -> Array:
+    """The rows that may be pseudo-labelled: a sample from all over U, less those unlike any labelled row.
+
+    There are none if U as a whole lies apart. Validation on L then says nothing of it, and it goes unused.
+    """
+    given, unlabeled = np.flatnonzero(state.given), np.flatnonzero(~state.given)
+    if not len(unlabeled):
+        return unlabeled
+    sample = unlabeled[evenly_spaced(len(unlabeled), MOST_PSEUDO_LABELS)]
+    familiarity = Familiarity.fit(geometry.X[given], geometry.features, state.labels[given])
+    rows = geometry.X[sample]
+    return sample[(familiarity.of(rows) == 1) & familiarity.covers(rows)]
 
 
-def _n_folds(folds: Array) -> int:
-    return max(int(folds.max()) + 1, 1)
-
-
-def _held_out(member: Member, X: Matrix, folds: Array) -> Array:
-    """The shares of each row that has a fold, from the head that did not see it."""
-    rows = np.flatnonzero(folds >= 0)
-    return member.by_head(X[rows if len(rows) else [0]])[folds[rows], np.arange(len(rows))]
-
-
-def _trust(state: State) -> Trust:
-    folds = state.arrays["folds"]
-    targets = one_hot(state.labels[state.given][folds >= 0], state.n_classes)
-    return weigh(state.arrays["held_out"], targets, folds[folds >= 0], _n_folds(folds), state.arrays["supervised"])
-
-
-def _candidates(state: State) -> Array:
-    """The rows that may be pseudo-labelled: all of U, or a sample from all over it."""
-    unlabeled = np.flatnonzero(~state.given)
-    return unlabeled[evenly_spaced(len(unlabeled), MOST_PSEUDO_LABELS)]
-
-
-def _extend(labels: Array, shares: Array, share: float) -> Array:
-    """`labels`, and those of the surest `share` of the rows that favour each class. No row is relabelled."""
-    favoured = shares.argmax(axis=1)
-    leads = pd.Series(top_two_gap(shares)).groupby(favoured)
-    surest = leads.rank(method="first", ascending=False) <= np.ceil(share * leads.transform("size"))
-    return np.where(np.isnan(labels) & surest, favoured, labels)
+def _rehearse(geometry: CommitteeGeometry, state: State, share: float) -> tuple[dict[str, Array], Trust]:
+    """Play the iteration in every fold, so that the student is judged on labels that its teachers never saw."""
+    arrays, folds = dict(state.arrays), state.arrays["folds"]
+    opinions = zip(arrays["pseudo"], arrays["opinions"], strict=True)
+    arrays["pseudo"] = np.stack([extend_labels(labels, opinion, share) for labels, opinion in opinions])
+    student = _student(geometry, state, training_subsets(folds), arrays["pseudo"])
+    arrays["student"] = held_out_shares(student, geometry.X[np.flatnonzero(state.given)], folds)
+    trust = _trust(state, arrays)
+    weight = trust.fold_weights[:, -1, None, None]
+    arrays["opinions"] = (1 - weight) * arrays["teachers"] + weight * student.by_head(geometry.X[arrays["candidates"]])
+    return arrays, trust
 
 
 def _student(geometry: CommitteeGeometry, state: State, subsets: Array, pseudo: Array) -> Member:
     """For each subset of the real labels, a student of those and of its row of the candidates' `pseudo` labels."""
     kept = evenly_spaced(subsets.shape[1], MOST_PSEUDO_LABELS)
     given = np.flatnonzero(state.given)[kept]
-    points = read(geometry.components, geometry.X[np.concatenate([given, _candidates(state)])])
     labelings = np.hstack([np.where(subsets[:, kept], state.labels[given], np.nan), pseudo])
-    return fit_student(geometry.components, points, labelings, state.n_classes)
+    rows = geometry.X[np.concatenate([given, state.arrays["candidates"]])]
+    return fit_student(geometry.components, rows, labelings, state.n_classes)
+
+
+def _trust(state: State, arrays: Mapping[str, Array]) -> Trust:
+    shares, supervised, judged = arrays["held_out"], arrays["supervised"], arrays["folds"] >= 0
+    if "student" in arrays:
+        shares, supervised = np.concatenate([shares, [arrays["student"]]]), np.append(supervised, False)
+    targets = one_hot(state.labels[state.given][judged], state.n_classes)
+    return weigh(shares, targets, arrays["folds"][judged], supervised)

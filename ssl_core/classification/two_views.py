@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,12 +20,6 @@ class ViewGeometry(Geometry):
 
     views: Views
     parts: tuple[Any, ...]
-
-    def take(self, rows: Array) -> Self:
-        """The same views of the rows at these sorted indices."""
-        if len(rows) == self.X.shape[0]:
-            return self
-        return replace(self, X=self.X[rows], parts=tuple(_take(part, rows) for part in self.parts))
 
 
 @dataclass(frozen=True)
@@ -95,8 +89,3 @@ def view_metrics(scores: Array | list[Array], given: Array, unlabeled_weight: fl
         return {}
     first, second = (view[~given].argmax(axis=1) for view in scores)
     return {"agreement": float(np.mean(first == second)), "unlabeled_weight": float(unlabeled_weight)}
-
-
-def _take(part: Geometry, rows: Array) -> Geometry:
-    """Every matrix of a view's geometry has a row for each row of the table."""
-    return replace(part, **{name: value[rows] for name, value in vars(part).items() if hasattr(value, "shape")})

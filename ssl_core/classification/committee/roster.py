@@ -1,8 +1,8 @@
 """Who sits on the committee for a given table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from ssl_core.classification.committee.member import Lesson, Member, Recipe
 from ssl_core.classification.committee.mixtures import Memberships
 from ssl_core.classification.committee.spaces import Columns, Dense, Directions, Ranks, Space
 from ssl_core.classification.committee.spectral import fit_graph_features
-from ssl_core.classification.two_views import TwoViewMethod, ViewGeometry, subset
+from ssl_core.classification.em_nb import EMNaiveBayes
+from ssl_core.classification.two_views import subset
 from ssl_core.classification.views import Views, fit_view_scaling
 from ssl_core.features import Array, Features, Matrix
-from ssl_core.loop import solve
+from ssl_core.loop import Geometry, Method, Model, solve
 from ssl_core.parallel import thread_map
 from ssl_core.projection import fit_components, fit_denoising
 from ssl_core.scaling import fit_scaling
@@ -26,7 +27,8 @@ from ssl_core.tails import fit_compressed_scaling
 Roster: TypeAlias = dict[str, Recipe]
 
 MOST_NARROW_FEATURES = 1000
-WIDE_COMPONENTS = 24
+WIDE_COMPONENTS, ANGLE_COMPONENTS = 24, 32
+GENERATIVE_POOL_ROWS = 2000
 MOST_SCALING_ROWS = 10_000
 KERNEL_RATE = 1.5
 
@@ -71,10 +73,8 @@ def unsupervised_members(pool: Matrix, features: Features, seed: int) -> tuple[R
         ranked = space.then(Ranks.fit(space.points, features)).components()
         compressed = space.then(fit_compressed_scaling(space.points, features)).components()
         builders["graph"] = partial(_graph, local)
-        builders["graph of ranks"] = partial(_graph, ranked)
-        builders["clusters"] = partial(_clusters, compressed, 12, True, seed)
-        builders["clusters in detail"] = partial(_clusters, compressed, 20, True, seed + 1)
-        builders["clusters of one shape"] = partial(_clusters, compressed, 20, False, seed + 2)
+        builders["graph of angles"] = partial(_graph, ranked.components(ANGLE_COMPONENTS).then(Directions()))
+        builders["clusters"] = partial(_clusters, compressed, 20, True, seed)
         roster["kernel on a local metric"] = partial(kernel_ridge, local.local().steps, KERNEL_RATE)
     built = thread_map(lambda build: build(), builders.values())
     return dict(zip(builders, built, strict=True)) | roster, main
@@ -83,27 +83,46 @@ def unsupervised_members(pool: Matrix, features: Features, seed: int) -> tuple[R
 def two_view_members(X: Matrix, features: Features, views: Views, pool: Array) -> Roster:
     """Both kinds of co-EM, each on L and the rows of the `pool`."""
     methods = {"co-EM naive Bayes": CoEMNaiveBayes(), "co-EM SVM": CoEMSVM()}
-    return {name: _CoEM(method, method.prepare_views(X, features, views), pool) for name, method in methods.items()}
+    return {name: _Borrowed(method, method.prepare_views(X, features, views), pool) for name, method in methods.items()}
+
+
+def generative_members(X: Matrix, features: Features) -> Roster:
+    """EM on naive Bayes, on L and a sample of the rows."""
+    method = EMNaiveBayes(balance=False, max_iter=8)
+    return {
+        "naive Bayes by EM": _Borrowed(
+            method, method.prepare(X, features), evenly_spaced(X.shape[0], GENERATIVE_POOL_ROWS)
+        )
+    }
 
 
 @dataclass(frozen=True)
-class _CoEM:
-    method: TwoViewMethod
-    geometry: ViewGeometry
+class _Borrowed:
+    """Another method as a member. It sees the labelled rows and those of the `pool`."""
+
+    method: Method[Any]
+    geometry: Geometry
     pool: Array
 
     def __call__(self, lesson: Lesson) -> Member:
         rows = np.union1d(self.pool, lesson.rows)
-        geometry, places = self.geometry.take(rows), np.searchsorted(rows, lesson.rows)
+        geometry, places = _take(self.geometry, rows), np.searchsorted(rows, lesson.rows)
 
-        def labels(subset: Array) -> Array:
+        def fit(subset: Array) -> Model:
             y = np.full(len(rows), np.nan)
             y[places[subset]] = lesson.targets[subset].argmax(axis=1)
-            return y
+            return solve(self.method, geometry, y)[1]
 
-        return Member(
-            (), tuple(thread_map(lambda subset: solve(self.method, geometry, labels(subset))[1], lesson.subsets))
-        )
+        return Member((), tuple(thread_map(fit, lesson.subsets)))
+
+
+def _take(value: Any, rows: Array) -> Any:
+    """Cut every matrix of a geometry, and of its views, to these rows."""
+    if isinstance(value, Geometry):
+        return replace(value, **{name: _take(field, rows) for name, field in vars(value).items()})
+    if isinstance(value, tuple):
+        return tuple(_take(part, rows) for part in value)
+    return value[rows] if hasattr(value, "shape") and value.shape[0] > len(rows) else value
 
 
 def _narrow(X: Matrix, features: Features) -> tuple[Space, Features] | None:

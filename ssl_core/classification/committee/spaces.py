@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import linalg, sparse
 
-from ssl_core.classification.committee.member import Steps, read
+from ssl_core.classification.committee.member import Step, Steps, read
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.graph.neighbors import nearest
 from ssl_core.scaling import Scaling, column_variances
@@ -89,8 +89,8 @@ class Space:
     steps: Steps
     points: Matrix
 
-    def then(self, *steps: object) -> "Space":
-        return Space((*self.steps, *steps), read(steps, self.points))  # type: ignore[arg-type]
+    def then(self, *steps: Step) -> "Space":
+        return Space((*self.steps, *steps), read(steps, self.points))
 
     def unit(self) -> "Space":
         """With a total variance of 1, so that one setting suits every table."""
@@ -102,7 +102,8 @@ class Space:
     def components(self, most: int = MOST_COMPONENTS) -> "Space":
         """The leading principal components of dense points."""
         mean = self.points.mean(axis=0)
-        axes = _spectrum(self.points - mean)[1][:, :most]
+        variances, axes = linalg.eigh((centred := self.points - mean).T @ centred, driver="evd")
+        axes = np.ascontiguousarray(axes[:, variances >= 1e-9 * variances[-1]][:, ::-1][:, :most])
         return self.then(Affine(axes, -mean @ axes)).unit()
 
     def whitened(self, differences: Array, shrinkage: float) -> "Space":
@@ -117,9 +118,3 @@ class Space:
         rows = self.points[evenly_spaced(len(self.points), LOCAL_ROWS)]
         neighbors = self.points[nearest(rows, self.points, LOCAL_NEIGHBORS + 1)[0]]
         return self.whitened((neighbors - rows[:, None]).reshape(-1, rows.shape[1]), LOCAL_SHRINKAGE)
-
-
-def _spectrum(centred: Array) -> tuple[Array, Array]:
-    variances, axes = linalg.eigh(centred.T @ centred / len(centred))
-    rank = max(1, int((variances > 1e-9 * variances[-1]).sum()))
-    return variances[::-1][:rank], np.ascontiguousarray(axes[:, ::-1][:, :rank])

@@ -1,0 +1,54 @@
+"""How far validation on the labelled rows speaks for another row."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ssl_core.classification.views import fit_view_scaling
+from ssl_core.features import Array, Features, Matrix
+from ssl_core.graph.neighbors import nearest
+from ssl_core.graph.weights import distinct_rows
+from ssl_core.scaling import Scaling
+from ssl_core.tables.cells import evenly_spaced
+
+MOST_ROWS, MOST_NEIGHBORS = 1000, 5
+SLACK = 1.5
+
+
+@dataclass(frozen=True)
+class Familiarity:
+    """Compares a row's gap to the labelled rows with the gaps among those.
+
+    Attributes
+    ----------
+    points : the labelled rows, scaled.
+    k : a gap is the distance to the k-th nearest of them, since the nearest few may be replicates of one sample.
+    gaps : (n_points,) each point's own gap.
+    """
+
+    scaling: Scaling
+    points: Matrix
+    k: int
+    gaps: Array
+
+    @classmethod
+    def fit(cls, X: Matrix, features: Features, labels: Array) -> Self:
+        _, first_rows, class_sizes = np.unique(labels, return_index=True, return_counts=True)
+        rows = X[np.union1d(evenly_spaced(len(labels), MOST_ROWS), first_rows)]
+        scaling = fit_view_scaling(rows, features)
+        points = scaling.apply(rows[distinct_rows(rows)[1]])
+        k = int(np.clip(np.median(class_sizes) // 3, 1, MOST_NEIGHBORS))
+        return cls(scaling, points, k, np.sqrt(nearest(points, points, k + 1)[1][:, -1]))
+
+    def of(self, X: Matrix) -> Array:
+        """1 for a row that is not much lonelier than the loneliest labelled one, and falling fast beyond."""
+        reach = SLACK * self.gaps.max() or 1.0
+        return (reach / np.maximum(self._gaps(X), reach)) ** 4
+
+    def covers(self, X: Matrix) -> bool:
+        """False if most of these rows lie clearly apart from the labelled ones."""
+        return bool(np.median(self._gaps(X)) <= max(SLACK * np.median(self.gaps), np.quantile(self.gaps, 0.9)))
+
+    def _gaps(self, X: Matrix) -> Array:
+        return np.sqrt(nearest(self.scaling.apply(X), self.points, self.k)[1][:, -1])
