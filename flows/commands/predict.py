@@ -1,6 +1,5 @@
 """`fewlabel predict`."""
 
-import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
@@ -12,6 +11,7 @@ import pandas as pd
 
 from flows.cluster import open_workers
 from flows.pipeline.model_sources import open_model
+from flows.pipeline.out_folder import require_writable
 from ssl_core.errors import InputError
 from ssl_core.serving import ServedModel
 from ssl_core.tables.options import ReadOptions
@@ -23,7 +23,6 @@ Answered: TypeAlias = tuple[Table, pd.DataFrame]
 
 def predict(source: str, data: Path, out: Path, options: ReadOptions, trust: Collection[str], dask: str | None) -> None:
     _check_out_file(out, data)
-    writer_for(out)
     model = open_model(source, trust)
     tables = iter_tables(data, replace(options, missing=(*options.missing, *model.missing)))
     answer, n_rows = partial(_answer, model), 0
@@ -50,6 +49,5 @@ def _check_out_file(out: Path, data: Path) -> None:
         raise InputError(f"{out} would replace the input, or become a part of it. Choose another --out.")
     if out.is_dir():
         raise InputError(f"{out} is a folder. Give --out a file, such as {out / 'answers.csv'}.")
-    nearest = next(folder for folder in out.absolute().parents if folder.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-        raise InputError(f"{nearest} is not a folder that can be written to. Choose another --out.")
+    writer_for(out)
+    require_writable(out.parent)

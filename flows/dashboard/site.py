@@ -27,10 +27,8 @@ def write_site(store: Store, folder: Path) -> Path:
     index = folder / INDEX
     if index.exists() and SIGNATURE not in index.read_bytes():
         raise InputError(f"{index} is not a dashboard of fewlabel's. Move it, or choose another --out.")
-    try:
-        (folder / REPORTS).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another --out.") from None
+    out_folder.require_writable(folder / REPORTS)
+    (folder / REPORTS).mkdir(parents=True, exist_ok=True)
     experiments = read_jobs(store)
     jobs = [job for jobs in experiments.values() for job in jobs]
     runs = sorted((run for job in jobs for run in job.runs), key=lambda run: run.started, reverse=True)

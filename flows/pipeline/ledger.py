@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -24,7 +25,7 @@ from flows.settings import RunSettings
 from flows.stores.addresses import without_credentials
 from flows.stores.home import lock
 from flows.stores.mlflow_store import Store
-from ssl_core.errors import InputError, unknown_name
+from ssl_core.errors import LISTED_NAMES, InputError, unknown_name
 from ssl_core.loop import State
 from ssl_core.storage import DamagedFileError, load_model, save_model
 
@@ -75,14 +76,12 @@ class Ledger:
     @classmethod
     def open(cls, store: Store, run_id: str) -> Self:
         """The run with this id, or the only one whose id starts so."""
-        if re.fullmatch("[0-9a-f]{32}", run_id):
-            runs = list(store.search(f"{tags.IS_RUN} and attributes.run_id = '{run_id}'"))
-        else:
-            runs = [run for run in store.search(tags.IS_RUN) if run.info.run_id.startswith(run_id)]
+        query = f"{tags.IS_RUN} and attributes.run_id LIKE '{run_id}%'"
+        runs = list(store.search(query)) if re.fullmatch("[0-9a-f]+", run_id) else []
         if len(runs) > 1:
             raise InputError(f"{len(runs)} runs have an id that starts with {run_id!r}. Give more of it.")
         if not runs:
-            recent = [run.info.run_id for run, _ in zip(store.search(tags.IS_RUN, page=50), range(50), strict=False)]
+            recent = [run.info.run_id for run in islice(store.search(tags.IS_RUN, page=LISTED_NAMES), LISTED_NAMES)]
             raise InputError(f"{unknown_name('run', run_id, recent)} `fewlabel runs` lists those of this folder.")
         return cls(store, runs[0])
 
@@ -126,7 +125,7 @@ class Ledger:
             with liveness.heartbeat(self.store.client, self.id):
                 yield
         except BaseException as error:
-            if not isinstance(error, InputError):
+            if self.last_iteration >= 0 or not isinstance(error, InputError):
                 error.add_note(f"To go on from the last finished iteration: fewlabel resume {self.id}")
             with suppress(Exception):  # the store may be what failed, and the first error is the one to show
                 self.tag({tags.ERROR: without_credentials(str(error) or type(error).__name__)[:TAG_LENGTH]})

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,13 +26,20 @@ def output_names(from_workbook: bool) -> list[str]:
     return [PREDICTIONS, *[WORKBOOK] * from_workbook, REPORT, MODEL, SUMMARY]
 
 
+def require_writable(folder: Path) -> None:
+    """The folder need not exist yet, and is not created."""
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if nearest.is_file():
+        raise InputError(f"{nearest} is a file, so the outputs cannot go to {folder}. Choose another --out.")
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise InputError(f"Cannot write to {nearest}: {error.strerror}. Choose another --out.") from None
+
+
 def check_out_folder(folder: Path, names: list[str], data: Path) -> None:
     """Refuse a folder that cannot be written, or where these names would replace the input or someone's file."""
-    nearest = next(path for path in (folder, *folder.parents) if path.exists())
-    if not nearest.is_dir():
-        raise InputError(f"{nearest} is a file, so the outputs cannot go to {folder}. Choose another --out.")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise InputError(f"{nearest} cannot be written to. Choose another --out.")
+    require_writable(folder)
     if data.is_dir() and folder.resolve().is_relative_to(data.resolve()):
         raise InputError(f"{folder} is inside the input, and would become a part of it. Choose another --out.")
     ours = _earlier_outputs(folder)

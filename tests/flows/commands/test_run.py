@@ -27,6 +27,7 @@ TABLE = ["assays.csv", "--target", "y"]
         ([*TABLE, "--ratio", "10"], "ratio"),
         ([*TABLE, "--group", "cite"], "Did you mean 'site'"),
         ([*TABLE, "--out", "assays.csv"], "is a file"),
+        ([*TABLE, "--out", "/proc/out"], "Cannot write"),
         (["few.csv", "--target", "y", "--task", "regression"], "label"),
         (["--params", "typo.yaml"], "Did you mean 'method'"),
     ],

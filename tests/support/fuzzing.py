@@ -1,0 +1,96 @@
+"""Damage small files at random, and use each as a run would. Anything but our own error is a fault.
+
+python -m tests.support.fuzzing SECONDS [SEED]
+"""
+
+import random
+import sys
+import tempfile
+import time
+import traceback
+import warnings
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ssl_core.errors import InputError
+from ssl_core.tables.encoding import fit_encoder
+from ssl_core.tables.reading import iter_tables, open_table
+from ssl_core.tables.target import choose_target
+from ssl_core.tables.writing import write_table
+
+SEEDS = {
+    "csv": b'Title\n\nid,day,"a, b",note,y\n007,2024-01-05,1.5,"x\ny",3\n008,2024-02-05,"1,200.5",NA,\n9,,2,z,4.5\nTotal,,3,,7\n',
+    "semicolons": b"day;time;x;y;\r\n13/01/2024;18:00;1.234,5;a;\r\n01/02/2024;19:00;2,5;b;\r\n02/02/24;7:00;-3;;\r\n",
+    "aligned": b"   a     b  c d\n 1.5   2.5  x y\n-3.5        z w\n 4.5   1e3  x y\n 0.5     7  u v\n",
+    "bare": b"1\t2.5\t3\n4\t5.5\t6\n7\t8.5\t\n",
+    "arff": b"@relation r\n@attribute 'a b' real\n@attribute k {x,'y z',w}\n@attribute y real\n@data\n1,x,2\n{0 2,1 'y z'}\n?,w,3\n",
+    "keel": b"@relation r\n@attribute a real [0,1]\n@attribute y {p, q}\n@inputs a\n@outputs y\n@data\n0.5, p\n1, q\n",
+    "libsvm": b"1 1:0.5 3:2\n-1 qid:1 2:1e-3 # c\n2.5 1:1\n",
+    "json": b'{"a": 1, "b": {"c": "x"}, "y": 1.5}\n{"a": "2", "b": {"c": null}, "y": [1]}\n{"a": true, "y": 2}\n',
+}
+_PIECES = [
+    *(bytes([byte]) for byte in b"\"',;\t|\n\r \\{}[]:%#@?.-+0e()=\0\xff"),
+    *b"1e999 inf nan 99999999999999999999 1e308 -0 0000-00-00 9999-12-31 25:61 1/2/3 Mean,1 \\ud800 @data sep=".split(),
+    *(
+        text.encode()
+        for text in ["é", "１", "٣", "²", "\u2028", "\x85", "\ufeff", "€", "\u00a0", "2024-01-05T10:00+99"]
+    ),
+]
+
+
+def mutate(content, rng):
+    content = bytearray(content)
+    for _ in range(rng.choice([1, 1, 2, 3, 8])):
+        start, other = rng.randrange(len(content) + 1), rng.randrange(len(content) + 1)
+        stop = start + rng.choice([0, 0, 0, 1, 1, 3, 10, 1000])
+        copied = content[other : other + rng.randrange(30)]
+        content[start:stop] = rng.choice([b"", copied, *rng.sample(_PIECES, 3), rng.choice(_PIECES) * 40])
+    return bytes(content)
+
+
+def try_to_use(path):
+    try:
+        table = open_table(path)
+    except InputError:
+        return "refused"
+    pd.testing.assert_frame_equal(pd.concat([part.frame for part in iter_tables(path)], ignore_index=True), table.frame)
+    for suffix in (".csv", ".parquet"):
+        write_table(path.with_suffix(suffix), [(table, pd.DataFrame({"prediction": np.zeros(len(table.frame))}))])
+    with suppress(InputError):
+        choose_target(table, table.frame.columns[-1])
+    with suppress(InputError):
+        encoder, matrix = fit_encoder(table.frame, text="tfidf", dense=False)
+        assert np.isfinite(matrix.sum())
+        assert abs(encoder.transform(table.frame) - matrix).max() < 1e-9
+    return "used"
+
+
+def fuzz(seconds, seed):
+    rng, outcomes, slowest = random.Random(seed), Counter(), 0.0
+    warnings.simplefilter("error")
+    with tempfile.TemporaryDirectory() as folder:
+        while (start := time.process_time()) < seconds:
+            content = mutate(rng.choice(list(SEEDS.values())), rng)
+            (path := Path(folder) / "table").write_bytes(content)
+            try:
+                outcomes[try_to_use(path)] += 1
+            except Exception as error:
+                place = [
+                    frame
+                    for frame in traceback.extract_tb(error.__traceback__)
+                    if "site-packages" not in frame.filename
+                ][-1]
+                outcomes[fault := f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}"] += 1
+                if outcomes[fault] == 1:
+                    print(fault, str(error)[:200], content, sep="\n  ")
+            slowest = max(slowest, time.process_time() - start)
+    print(dict(outcomes), f"slowest: {slowest:.2f} s")
+    return outcomes.keys() <= {"used", "refused"}
+
+
+if __name__ == "__main__":
+    sys.exit(not fuzz(float(sys.argv[1]), (sys.argv[2:3] and int(sys.argv[2])) or 0))
