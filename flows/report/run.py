@@ -8,9 +8,9 @@ import pandas as pd
 from flows.report.charts import Chart, Series, chart
 from flows.report.pages import percent, render_page, show
 from ssl_core.evaluation.assessment import Assessment
-from ssl_core.evaluation.sampling import at_most
 from ssl_core.evaluation.scores import confusion
 from ssl_core.evaluation.splits import Split
+from ssl_core.sampling import evenly_spaced
 
 ROWS_TO_LABEL = 20
 SHOWN_FEATURES = 12
@@ -100,7 +100,7 @@ def _progress(history: list[dict[str, float]]) -> list[Chart]:
 def _predicted_against_actual(assessment: Assessment) -> Chart | None:
     if assessment.classes is not None:
         return None
-    rows = at_most(np.arange(len(assessment.trial.truth)), MOST_DOTS)
+    rows = evenly_spaced(len(assessment.trial.truth), MOST_DOTS)
     actual, predicted = assessment.trial.truth[rows], assessment.trial.method[rows]
     ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
     series = [

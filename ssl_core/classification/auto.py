@@ -25,7 +25,7 @@ from ssl_core.classification.views import ViewIndices, Views, choose_views, text
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Geometry, Model, State, derive_seed
 from ssl_core.parallel import thread_map
-from ssl_core.tables.cells import evenly_spaced
+from ssl_core.sampling import evenly_spaced
 
 POOL_ROWS, MOST_PSEUDO_LABELS = 10_000, 2000
 N_FOLDS, CO_EM_FOLDS = 10, (3, 5)

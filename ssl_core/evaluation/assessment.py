@@ -11,7 +11,6 @@ from ssl_core.evaluation.answers import tabulate_answers
 from ssl_core.evaluation.label_next import rank_rows
 from ssl_core.evaluation.predictor import Predictor
 from ssl_core.evaluation.projection import map_of_rows
-from ssl_core.evaluation.sampling import at_most
 from ssl_core.evaluation.scores import decide
 from ssl_core.evaluation.shift import detect_shift
 from ssl_core.evaluation.splits import Split
@@ -23,6 +22,7 @@ from ssl_core.features import Array
 from ssl_core.front_doors import FrontDoor
 from ssl_core.loop import State
 from ssl_core.parallel import serial_blas
+from ssl_core.sampling import evenly_spaced
 from ssl_core.scaling import fit_scaling
 
 SCALING_ROWS = 5000
@@ -70,7 +70,7 @@ def assess(door: FrontDoor, problem: Problem, state: State, split: Split) -> Ass
     metrics = trial.metrics() | (hidden.metrics("hidden_") if hidden else {})
     metrics |= {"gain": verdict.gain, "gain_lower": verdict.lower, "gain_upper": verdict.upper}
 
-    scaling = fit_scaling(X[at_most(np.arange(X.shape[0]), SCALING_ROWS)], features)
+    scaling = fit_scaling(X[evenly_spaced(X.shape[0], SCALING_ROWS)], features)
     predictor = calibrate(door, X[given], emphasize(scaling, features, validation.importance), validation)
     answers, stretch = _answer_every_row(predictor, problem, split)
     ranking = rank_rows(predictor, problem, split, answers, stretch)

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax, stdtrit
 
-from ssl_core.evaluation.sampling import at_most
 from ssl_core.features import Array
+from ssl_core.sampling import evenly_spaced
 
 COVERAGE = 0.9
 MOST_CALIBRATION_ROWS = 3000
@@ -47,7 +47,7 @@ class Confidence:
     @classmethod
     def fit(cls, truth: Array, probabilities: Array, stretch: Array) -> Self:
         """The pair under which the held-out hits and misses are most likely."""
-        rows = at_most(np.arange(len(truth)), MOST_CALIBRATION_ROWS)
+        rows = evenly_spaced(len(truth), MOST_CALIBRATION_ROWS)
         probabilities, stretch = probabilities[rows], stretch[rows]
         right = probabilities.argmax(axis=1) == truth[rows]
         targets = (right * len(rows) + 0.5) / (len(rows) + 1)  # a few hits in a row do not prove certainty

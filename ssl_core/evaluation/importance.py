@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ssl_core.evaluation.sampling import at_most
 from ssl_core.features import Array, Features, Matrix
+from ssl_core.sampling import evenly_spaced
 
 MOST_COLUMNS = 24
 ROWS_PER_COLUMN = 60
@@ -19,7 +19,7 @@ def candidate_columns(X: Matrix, truth: Array, has_classes: bool, features: Feat
     codes, names = pd.factorize(np.array(features.sources, dtype=object))
     kept = np.arange(len(names))
     if len(names) > MOST_COLUMNS:
-        rows = at_most(np.arange(len(truth)), SCREENING_ROWS)
+        rows = evenly_spaced(len(truth), SCREENING_ROWS)
         bins = truth[rows] if has_classes else pd.Series(truth[rows]).rank(pct=True).mul(4).apply(np.ceil).to_numpy()
         relevance = pd.Series(_explained_shares(X[rows], bins)).groupby(codes).max().to_numpy()
         kept = np.argsort(-relevance, kind="stable")[:MOST_COLUMNS]

@@ -12,10 +12,10 @@ from sklearn.metrics.pairwise import euclidean_distances
 from ssl_core.base import Problem
 from ssl_core.evaluation.baselines import fit_forest
 from ssl_core.evaluation.predictor import Predictor
-from ssl_core.evaluation.sampling import at_most
 from ssl_core.evaluation.splits import Split
 from ssl_core.features import Array, Matrix
 from ssl_core.loop import Model
+from ssl_core.sampling import at_most
 from ssl_core.targets import Target
 
 MOST_CANDIDATES = 1000

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ssl_core.evaluation.sampling import at_most
 from ssl_core.features import Array, Matrix
+from ssl_core.sampling import at_most
 from ssl_core.scaling import Scaling
 
 MOST_GIVEN_ROWS = 300

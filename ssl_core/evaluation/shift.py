@@ -7,8 +7,8 @@ from scipy import sparse
 from scipy.special import kolmogorov
 
 from ssl_core.evaluation.novelty import nearest_distances
-from ssl_core.evaluation.sampling import at_most
 from ssl_core.features import Array, Features, Matrix
+from ssl_core.sampling import at_most
 from ssl_core.scaling import Scaling
 
 FALSE_ALARM_RATE = 0.01

@@ -6,10 +6,10 @@ import pandas as pd
 from ssl_core.evaluation.calibration import Confidence, Intervals
 from ssl_core.evaluation.novelty import Novelty, nearest_distances
 from ssl_core.evaluation.predictor import Predictor
-from ssl_core.evaluation.sampling import at_most
 from ssl_core.evaluation.validation import CrossValidation
 from ssl_core.features import Features, Matrix
 from ssl_core.front_doors import FrontDoor
+from ssl_core.sampling import at_most, evenly_spaced
 from ssl_core.scaling import Scaling
 
 MOST_LANDMARKS = 1000
@@ -27,7 +27,7 @@ def calibrate(door: FrontDoor, X_given: Matrix, scaling: Scaling, validation: Cr
         ]
     )
     usual = float(np.quantile(distances, USUAL_QUANTILE)) or 1.0
-    novelty = Novelty(scaling, points[at_most(np.arange(points.shape[0]), MOST_LANDMARKS)], usual)
+    novelty = Novelty(scaling, points[evenly_spaced(points.shape[0], MOST_LANDMARKS)], usual)
     kind = Intervals if held_out.method.ndim == 1 else Confidence
     return Predictor(door, novelty, kind.fit(held_out.truth, held_out.method, novelty.stretch_at(distances)))
 

@@ -10,16 +10,17 @@ import pandas as pd
 
 from ssl_core.base import Problem
 from ssl_core.evaluation.baselines import blind_guess, fit_forest, fit_twin
-from ssl_core.evaluation.folds import Fold, inseparable_units, make_folds
+from ssl_core.evaluation.folds import make_folds
 from ssl_core.evaluation.importance import candidate_columns, shuffling_losses
-from ssl_core.evaluation.sampling import at_most
 from ssl_core.evaluation.scores import encode_truth, losses
 from ssl_core.evaluation.splits import Split
 from ssl_core.evaluation.trial import Trial
 from ssl_core.features import Array, Matrix
+from ssl_core.folds import Fold, inseparable_units
 from ssl_core.front_doors import FrontDoor
 from ssl_core.loop import Geometry, Model, solve
 from ssl_core.parallel import thread_map
+from ssl_core.sampling import at_most
 from ssl_core.targets import Target
 
 MOST_UNLABELED_ROWS = 50_000
@@ -49,7 +50,7 @@ class CrossValidation:
 
 def cross_validate(door: FrontDoor, problem: Problem, split: Split) -> CrossValidation:
     """Each fold is a mask on the labels over one geometry, so the label-free work is done once."""
-    seen, geometry = _affordable_geometry(problem, split.seed)
+    seen, geometry = _affordable_geometry(problem)
     target, X = Target(problem.target.values[seen], problem.target.classes), split.X_train.iloc[seen]
     given, rows = np.flatnonzero(~np.isnan(target.values)), split.given
     truth, X_given = target.values[given], geometry.X[given]
@@ -129,12 +130,12 @@ def _advantage(truth: Array, answers: Array, twin_answers: Array) -> float:
     return float(np.mean(losses(truth, twin_answers) - losses(truth, answers)))
 
 
-def _affordable_geometry(problem: Problem, seed: int) -> tuple[Array, Geometry]:
+def _affordable_geometry(problem: Problem) -> tuple[Array, Geometry]:
     """The problem's rows and geometry, or those of a sample where five more fits on all rows would take too long."""
     blank = np.isnan(problem.target.values)
     if blank.sum() <= MOST_UNLABELED_ROWS:
         return np.arange(len(blank)), problem.geometry
-    seen = np.union1d(np.flatnonzero(~blank), at_most(np.flatnonzero(blank), MOST_UNLABELED_ROWS, seed))
+    seen = np.union1d(np.flatnonzero(~blank), at_most(np.flatnonzero(blank), MOST_UNLABELED_ROWS))
     return seen, problem.method.prepare(problem.geometry.X[seen], problem.geometry.features)
 
 

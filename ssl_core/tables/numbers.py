@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from ssl_core.features import Array
-from ssl_core.tables.cells import evenly_spaced
+from ssl_core.sampling import evenly_spaced
 
 Data: TypeAlias = pd.DataFrame | sparse.csr_array
 

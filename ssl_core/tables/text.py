@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ssl_core.features import Array, FeatureKind, Matrix, TextEncoding
-from ssl_core.tables.cells import Cells, as_cells, evenly_spaced
+from ssl_core.sampling import evenly_spaced
+from ssl_core.tables.cells import Cells, as_cells
 
 MOST_WORDS = 50_000
 MOST_TOPICS = 24

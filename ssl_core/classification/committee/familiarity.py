@@ -9,8 +9,8 @@ from ssl_core.classification.views import fit_view_scaling
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.graph.neighbors import nearest
 from ssl_core.graph.weights import distinct_rows
+from ssl_core.sampling import evenly_spaced
 from ssl_core.scaling import Scaling
-from ssl_core.tables.cells import evenly_spaced
 
 MOST_ROWS, MOST_NEIGHBORS = 1000, 5
 SLACK = 1.5

@@ -12,7 +12,7 @@ from ssl_core.classification.linear import LinearModel, fit_logistic
 from ssl_core.features import Array, Matrix
 from ssl_core.loop import derive_seed
 from ssl_core.parallel import map_rows, thread_map
-from ssl_core.tables.cells import evenly_spaced
+from ssl_core.sampling import evenly_spaced
 from ssl_core.trees import growing
 from ssl_core.trees.forests import Forest
 from ssl_core.trees.splitting import RANDOM

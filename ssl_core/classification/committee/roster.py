@@ -20,8 +20,8 @@ from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import Geometry, Method, Model, solve
 from ssl_core.parallel import thread_map
 from ssl_core.projection import fit_components, fit_denoising
+from ssl_core.sampling import evenly_spaced
 from ssl_core.scaling import fit_scaling
-from ssl_core.tables.cells import evenly_spaced
 from ssl_core.tails import fit_compressed_scaling
 
 Roster: TypeAlias = dict[str, Recipe]

@@ -9,8 +9,8 @@ from scipy import linalg, sparse
 from ssl_core.classification.committee.member import Step, Steps, read
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.graph.neighbors import nearest
+from ssl_core.sampling import evenly_spaced
 from ssl_core.scaling import Scaling, column_variances
-from ssl_core.tables.cells import evenly_spaced
 
 MOST_COMPONENTS = 64
 RANK_KNOTS = 65

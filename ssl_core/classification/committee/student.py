@@ -9,7 +9,7 @@ from ssl_core.classification.committee.spaces import Space
 from ssl_core.classification.linear import one_hot
 from ssl_core.features import Array, Matrix
 from ssl_core.parallel import thread_map
-from ssl_core.tables.cells import evenly_spaced
+from ssl_core.sampling import evenly_spaced
 
 LANDMARKS, RATE, PENALTY, SHRINKAGE = 200, 2.0, 0.2, 0.02
 

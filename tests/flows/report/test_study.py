@@ -20,7 +20,7 @@ def test_the_report_shows_ranks_twins_ratios_and_failures(page):
     page.set_content(render_study_report(MARKUP, "1a2b", cells, [comparison]))
     assert "1 of the cells failed" in page.inner_text("#failures")
     assert "Friedman’s test finds that the methods differ" in page.inner_text("#regression-ranking")
-    assert page.locator("#regression-twins tbody tr").nth(1).inner_text().split()[:6] == "b 0 0 15 -25.0% 25.0%".split()
+    assert page.locator("#regression-twins tbody tr").nth(1).inner_text().startswith("b\t0\t0\t15\t-25.0%\t25.0%")
     assert page.locator("#regression-ratios figure").count() == 8
     assert page.locator("img, script").count() == 0
 
