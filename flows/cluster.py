@@ -111,7 +111,7 @@ def _local_workers() -> Iterator[Workers]:
     lifeline, held = context.Pipe(duplex=False)
     pools: list[ProcessPoolExecutor] = []
 
-    def run(call: Callable[[], Result]) -> Result:
+    def run(call: Callable[[], Any]) -> Any:
         if not hasattr(own, "pool"):
             own.pool = ProcessPoolExecutor(1, context, _become_worker, (lifeline,))
             pools.append(own.pool)

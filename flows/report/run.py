@@ -33,6 +33,12 @@ PROGRESS = {
     "n_labeled": "Rows with a label, real or inferred",
     "test_error": "Error on the test rows",
     "pseudo_label_error": "True error of the inferred labels",
+    "accepted_range": "Widest disagreement on an accepted row",
+    "mean_accepted_range": "Mean disagreement on the accepted rows",
+    "held_out_rmse": "Error on held-out labels (RMSE)",
+    "agreement": "Agreement between the two views",
+    "unlabeled_weight": "Weight of the unlabelled rows",
+    "pseudo_label_weight": "Weight of the inferred labels",
 }
 
 
@@ -66,7 +72,7 @@ def render_run_report(
         importance=(relied_on / relied_on.sum()).head(SHOWN_FEATURES),
         member_errors=trial.member_errors(),
         correlations=trial.error_correlations(),
-        description=door.model_.describe(door.features_),
+        description=assessment.description,
         label_next=_rows_to_label(split, assessment),
     )
 
@@ -131,11 +137,9 @@ def _label_map(assessment: Assessment) -> Chart | None:
     inferred, given = [], []
     for color, name in enumerate(sorted(assessment.classes.tolist())):
         own = points[points["prediction"] == name]
-        is_given = own["source"] == "given"
-        inferred.append(
-            Series(str(name) * (color < SHOWN_CLASSES), *own[~is_given][["x", "y"]].T.values, "dots", color)
-        )
-        given.append(Series("", own["x"][is_given], own["y"][is_given], "rings", color))
+        known, other = own[own["source"] == "given"], own[own["source"] != "given"]
+        inferred.append(Series(str(name) * (color < SHOWN_CLASSES), other["x"], other["y"], "dots", color))
+        given.append(Series("", known["x"], known["y"], "rings", color))
     return chart("", inferred + given, x_scale="none", y_scale="none", height=380)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from ssl_core.base import Problem
 from ssl_core.evaluation import notes
 from ssl_core.evaluation.answers import tabulate_answers
+from ssl_core.evaluation.explanation import explain
 from ssl_core.evaluation.label_next import rank_rows
 from ssl_core.evaluation.predictor import Predictor
 from ssl_core.evaluation.projection import map_of_rows
@@ -20,7 +21,7 @@ from ssl_core.evaluation.validation import cross_validate, run_experiment, trans
 from ssl_core.evaluation.verdict import NO_UNLABELED_ROWS, Verdict, judge
 from ssl_core.features import Array
 from ssl_core.front_doors import FrontDoor
-from ssl_core.loop import State
+from ssl_core.loop import Description, State
 from ssl_core.parallel import serial_blas
 from ssl_core.sampling import evenly_spaced
 from ssl_core.scaling import fit_scaling
@@ -43,6 +44,7 @@ class Assessment:
     trial : the answers behind `metrics` and the verdict.
     classes : what the columns of `trial`'s probabilities stand for.
     importance : how much the held-out loss rises when a column of the table is shuffled, the largest first.
+    description : titled texts and tables that explain the model.
     plane : for classes, `x` and `y` of some input rows on a map.
     """
 
@@ -55,6 +57,7 @@ class Assessment:
     trial: Trial
     classes: Array | None
     importance: pd.Series
+    description: Description
     plane: pd.DataFrame | None
 
 
@@ -92,6 +95,7 @@ def assess(door: FrontDoor, problem: Problem, state: State, split: Split) -> Ass
         trial=trial,
         classes=classes,
         importance=validation.importance.sort_values(ascending=False, kind="stable"),
+        description=explain(door.model_, problem, validation.importance),
         plane=None if classes is None else map_of_rows(X, scaling, given, blank, names=split.train),
     )
 

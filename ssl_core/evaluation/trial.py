@@ -35,10 +35,10 @@ class Trial:
     @classmethod
     def join(cls, trials: Sequence["Trial"]) -> "Trial":
         """Folds, one after the other. A member stays if every fold had it."""
-        arrays = [np.concatenate([getattr(trial, field.name) for trial in trials]) for field in fields(cls)[:-1]]
+        arrays = {f.name: np.concatenate([getattr(trial, f.name) for trial in trials]) for f in fields(cls)[:-1]}
         names = [name for name in trials[0].members if all(name in trial.members for trial in trials)]
         members = {name: np.concatenate([trial.members[name] for trial in trials]) for name in names}
-        return cls(*arrays, members=members)  # type: ignore[misc]
+        return cls(**arrays, members=members)
 
     @property
     def has_classes(self) -> bool:

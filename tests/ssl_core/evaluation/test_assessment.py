@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ from assessed import assessed, first_labels, measurements, species
 
 from ssl_core import FewLabelRegressor, load_model, save_model
 from ssl_core.evaluation import validation
+from ssl_core.evaluation.explanation import SKETCH
 
 QUICK = {"max_iter": 2}
 
@@ -110,6 +112,13 @@ def test_classes_get_a_confidence_that_matches_their_accuracy():
     assert assessment.metrics["accuracy"] == pytest.approx(right.mean(), abs=0.07)
     assert blank["confidence"].mean() == pytest.approx(right.mean(), abs=0.05)
     assert blank["confidence"][right].mean() > blank["confidence"][~right].mean() + 0.1
+
+
+def test_a_model_without_equations_gets_a_sketch_and_mssra_keeps_its_own(run):
+    X, y = measurements(100)
+    sketch = assessed(X, first_labels(y, 60), "forest")[0].description[SKETCH]
+    assert float(re.search(r"([\d.]+) \* dose", sketch)[1]) == pytest.approx(3, abs=0.3)
+    assert SKETCH not in run[2].description
 
 
 def test_sparse_text_is_assessed():
