@@ -123,7 +123,7 @@ def _local_workers() -> Iterator[Workers]:
 
     threads = ThreadPoolExecutor(thread_count())
     try:
-        yield Workers(partial(threads.submit, run), thread_count)
+        yield Workers(lambda call: threads.submit(run, call), thread_count)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         held.close()
