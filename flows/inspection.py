@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ssl_core.registry import Task
-from ssl_core.tables.kinds import Column, type_columns
+from ssl_core.tables.kinds import Column
 from ssl_core.tables.options import ReadOptions
 from ssl_core.tables.reading import open_table
+from ssl_core.tables.selection import type_columns
 from ssl_core.tables.table import Table
 from ssl_core.tables.target import TaskNeeded, choose_target
 

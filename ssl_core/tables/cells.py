@@ -1,8 +1,7 @@
 """How people spell numbers, dates and blanks. The readers and the encoder share these rules."""
 
 import re
-from contextlib import suppress
-from typing import TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssl_core.features import Array
+from ssl_core.tables.buffers import Cells, as_floats, byte_at, content, is_digit, keep_only, plain_numbers
 from ssl_core.tables.options import DecimalMark
 
-Cells: TypeAlias = pa.Array
-"""A column of text, with null for a blank."""
+MANY_CELLS = 1000
 
 _SHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!", "#calc!")
 BLANKS = ("", "?", "n/a", "<null>", "<na>", "\\n", *_SHEET_ERRORS)
@@ -21,7 +20,7 @@ BLANKS = ("", "?", "n/a", "<null>", "<na>", "\\n", *_SHEET_ERRORS)
 BLANKS_AMONG_VALUES = ("na", "nan", "-nan", "nat", "none", "null", "n.a.", "missing", "-", "--", "–", "—", ".")
 """Missing among numbers or dates. Among words, each may be a category."""
 
-DECIMAL, DAY_FIRST, CATEGORIES = "decimal", "day_first", "categories"
+DECIMAL, DAY_FIRST, CATEGORIES, ZERO_IF_ABSENT = "decimal", "day_first", "categories", "zero_if_absent"
 """The keys in `DataFrame.attrs` under which a reader tells the encoder what the file showed."""
 
 _GAP = "[ '’\u00a0\u202f\u2009]"
@@ -33,10 +32,10 @@ _DIGITS = {
 }
 _NUMBER = {
     mark: rf"^(([-+−]?({_UNIT}{_SPACE})?|{_UNIT}{_SPACE}[-+−])({digits})([eE][-+]?\d+)?({_SPACE}{_UNIT})?"
-    rf"|\({_UNIT}?({digits})\)|[-+]?(?i:inf|infinity))$"  # brackets are an accountant's minus
+    rf"|\({_UNIT}?({digits})\)|({digits})-|[-+]?(?i:inf|infinity))$"  # the first two are accountants' minus
     for mark, digits in _DIGITS.items()
 }
-_PLAIN_BYTES = b"0123456789+-eE"
+_NUMBER_PATTERN = {mark: re.compile(pattern, re.ASCII) for mark, pattern in _NUMBER.items()}
 _CODE = r"^(0\d+|\+\d{9,}|\d{19,})$"
 
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?"
@@ -65,9 +64,18 @@ def tidy(cells: Cells, blanks: tuple[str, ...] = BLANKS) -> Cells:
     return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
 
 
-def tidy_values(cells: Cells) -> Cells:
-    """`tidy` for a column of numbers or dates."""
-    return tidy(cells, BLANKS + BLANKS_AMONG_VALUES)
+def tidy_values(cells: Cells, markers: tuple[str, ...] = ()) -> Cells:
+    """`tidy` for a column of numbers or dates. Digits typed in full width become plain ones."""
+    blanks = BLANKS + BLANKS_AMONG_VALUES + markers
+    if len(cells) > MANY_CELLS and all(is_number(marker) or not marker[-1:].isdigit() for marker in markers):
+        first, last = byte_at(cells, 0), byte_at(cells, -1)
+        sound = (first > ord(" ")) & (first < 128) & is_digit(last)
+        others = cells.filter(~sound).unique()
+        if tidy(others, blanks).null_count == len(others):
+            return keep_only(cells, sound)
+    if b"\xef\xbc" in content(cells):
+        cells = pc.if_else(matches(cells, "[０-９]"), pc.utf8_normalize(cells, "NFKC"), cells)
+    return tidy(cells, blanks)
 
 
 def is_filled(cells: Cells) -> Array:
@@ -90,7 +98,8 @@ def decimal_mark(cells: Cells) -> DecimalMark | None:
 
 
 def is_number(cell: str, marks: str = ".,") -> bool:
-    return any(re.match(_NUMBER[mark], cell, re.ASCII) for mark in marks)
+    cell = cell if cell.isascii() else normalize("NFKC", cell)
+    return any(_NUMBER_PATTERN[mark].match(cell) for mark in marks)
 
 
 def is_value(cell: str) -> bool:
@@ -103,40 +112,17 @@ def is_marker(cell: str) -> bool:
     return cell.lower() in BLANKS + BLANKS_AMONG_VALUES
 
 
-def content(cells: Cells) -> bytes:
-    """All the cells' text in a row. Searching this is many times faster than searching each cell."""
-    _, offsets, text = cells.buffers()
-    if not len(cells) or text is None:
-        return b""
-    bounds = np.frombuffer(offsets, np.int32 if cells.type == pa.string() else np.int64, cells.offset + len(cells) + 1)
-    return text[int(bounds[cells.offset]) : int(bounds[-1])].to_pybytes()
-
-
-def odd_bytes(cells: Cells) -> bytes:
-    """What the cells hold besides digits, signs and exponents."""
-    return content(cells).translate(None, _PLAIN_BYTES)
-
-
 def parse_numbers(cells: Cells, decimal: DecimalMark) -> Array:
     """Tidy cells as floats, with NaN for whatever is not a number. A currency or percent sign is dropped."""
-    odd = odd_bytes(cells)
-    if odd.count(decimal.encode()) == len(odd):
-        with suppress(pa.ArrowInvalid):
-            return _to_floats(cells, decimal)
+    if (numbers := plain_numbers(cells, decimal)) is not None:
+        return numbers
     cells = pc.if_else(pc.match_substring_regex(cells, _NUMBER[decimal]), cells, None)
     cells = pc.replace_substring(cells, "," if decimal == "." else ".", "")
-    if odd.translate(None, b".,"):
-        cells = pc.replace_substring_regex(cells, "[−(]", "-")
-        cells = pc.replace_substring_regex(cells, rf"{_GAP}|{_UNIT}|\)", "")
-    return _to_floats(cells, decimal)
-
-
-def _to_floats(cells: Cells, decimal: DecimalMark) -> Array:
-    valid, offsets, text = cells.buffers()
-    if decimal == "," and text is not None:
-        text = pa.py_buffer(text.to_pybytes().replace(b",", b"."))
-        cells = pa.Array.from_buffers(cells.type, len(cells), [valid, offsets, text], offset=cells.offset)
-    return np.asarray(cells.cast(pa.float64()))
+    if (numbers := plain_numbers(cells, decimal)) is not None:
+        return numbers
+    for spelling, plain in [("[−(]", "-"), (rf"{_GAP}|{_UNIT}|\)", ""), ("^(.*)-$", r"-\1"), (",", ".")]:
+        cells = pc.replace_substring_regex(cells, spelling, plain)
+    return as_floats(cells.cast(pa.float64()))
 
 
 def strip_bounds(cells: Cells) -> Cells:
@@ -194,12 +180,3 @@ def parse_dates(cells: Cells, day_first: bool) -> Array:
 def _to_moments(dates: Cells, spelling: str) -> Array:
     moments = pd.to_datetime(dates.to_numpy(zero_copy_only=False), format=spelling, errors="coerce", utc=True)
     return moments.tz_localize(None).to_numpy().astype("datetime64[us]")
-
-
-def evenly_spaced(n_rows: int, most: int) -> Array:
-    """At most `most` row numbers from all over a table, in order. They follow no period that the rows may have."""
-    if n_rows <= most:
-        return np.arange(n_rows)
-    steps = np.arange(most)
-    starts = np.arange(most + 1) * n_rows // most
-    return starts[:-1] + (steps * (5**0.5 - 1) / 2 % 1 * np.diff(starts)).astype(np.intp)

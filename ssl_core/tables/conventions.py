@@ -7,10 +7,8 @@ from typing import Any
 from ssl_core.errors import InputError
 from ssl_core.tables import cells
 from ssl_core.tables.options import ReadOptions
-from ssl_core.tables.readings import DATE_WAYS, Readings, Way
+from ssl_core.tables.readings import DATE_WAYS, MARKS, Readings, Way
 from ssl_core.tables.table import Source
-
-MARKS: tuple[Way, ...] = (".", ",")
 
 
 @dataclass
@@ -57,7 +55,7 @@ def choose_conventions(columns: Mapping[str, Evidence], source: Source, options:
         elif column.doubt is None or len(possible - {"either mark"}) < 2:
             ways[name] = next((way for way in ("whole", *MARKS, *DATE_WAYS, *possible) if way in possible), None)
         elif "." in possible:
-            ways[name] = mark or _usual_mark(name, column.doubt, None if marks else source.usual_decimal, bool(marks))
+            ways[name] = mark or _usual_mark(name, column.doubt, source.usual_decimal, bool(marks))
             if "," in (ways[name], *column.doubt):
                 role = "is the decimal mark" if str(ways[name]) in column.doubt else "separates thousands"
                 notes.append(f"In {name!r}, the mark in {column.doubt} {role}. If not, pass --decimal.")
@@ -72,6 +70,7 @@ def choose_conventions(columns: Mapping[str, Evidence], source: Source, options:
         cells.DECIMAL: mark or source.usual_decimal,
         cells.DAY_FIRST: order and order == "day first",
         cells.CATEGORIES: source.categories or None,
+        cells.ZERO_IF_ABSENT: source.zero_if_absent,
     }
     return Conventions(ways, notes, {key: value for key, value in attrs.items() if value is not None})
 
@@ -90,10 +89,10 @@ def _only(shown: dict[Way, str]) -> Way | None:
 
 
 def _usual_mark(name: str, cell: str, usual: Way | None, both_are_used: bool) -> Way:
-    """Where nothing in the file decides. Only a point that is no decimal mark, or an unexplained comma, is in doubt."""
-    if "," in cell and usual is not None:
+    """Where nothing in the file decides. Commas between cells go with a decimal point, and semicolons with a comma."""
+    if usual is not None and (usual in cell or (usual == "." and not both_are_used)):
         return usual
-    if "." in cell and usual != "," and not both_are_used:
+    if usual is None and "." in cell and not both_are_used:
         return "."
     raise InputError(
         f"In {name!r}, {cell} can be read two ways, and the rest of the file does not show which. "

@@ -12,10 +12,12 @@ from scipy import sparse
 from ssl_core.errors import InputError
 from ssl_core.features import Array, FeatureKind, Features, Matrix, TextEncoding
 from ssl_core.tables.categories import CategoryCode
+from ssl_core.tables.cells import ZERO_IF_ABSENT
 from ssl_core.tables.dates import DateCode
-from ssl_core.tables.kinds import Column, is_plain_number, type_columns
+from ssl_core.tables.kinds import Column, is_plain_number
 from ssl_core.tables.names import find_name, fold, match_name, unique_names
 from ssl_core.tables.numbers import Data, NumberCode
+from ssl_core.tables.selection import type_columns
 from ssl_core.tables.text import TextCode
 
 Code = CategoryCode | DateCode | TextCode
@@ -55,7 +57,7 @@ class Encoder:
 
     def transform(self, X: Any) -> Matrix:
         """Encode new rows. Each row's result is independent of the others, and of its columns' dtypes."""
-        data = _as_data(X)
+        data = self._with_absent_zeros(_as_data(X))
         positions = self._locate(data, by_name=self.by_name and isinstance(X, pd.DataFrame))
         if sparse.issparse(data) and self.codes:
             data = pd.DataFrame(data.toarray())
@@ -88,6 +90,12 @@ class Encoder:
             return [names[item]]
         matching = [] if item in names else [name for name in names if fnmatchcase(fold(name), fold(item))]
         return matching or [find_name(item, names)]
+
+    def _with_absent_zeros(self, data: Data) -> Data:
+        if sparse.issparse(data) or not (start := data.attrs.get(ZERO_IF_ABSENT)):
+            return data
+        absent = [name for name in self.required if name.startswith(start) and name not in data]
+        return data.reindex(columns=[*data.columns, *absent], fill_value=0.0)
 
     def _locate(self, data: Data, by_name: bool) -> Array:
         """Where each used column is in `data`."""

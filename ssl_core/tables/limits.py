@@ -5,8 +5,9 @@ from ssl_core.errors import InputError
 MOST_ROWS = 50_000_000
 MOST_COLUMNS = 100_000
 MOST_CELLS = 1_000_000_000
-MOST_EXPANDED_CELLS = 200_000_000
-"""For a sheet or a sparse file, where a few bytes can name a cell far from all the others."""
+MOST_SPARSE_CELLS = 200_000_000
+MOST_SHEET_CELLS = 50_000_000
+"""These two are lower, because there a few bytes can name a cell far from all the others."""
 MOST_BYTES = 8 << 30
 MOST_ROW_BYTES = 4 << 20
 MOST_PACKING = 200

@@ -1,8 +1,9 @@
 """Read a table from a file as it was really saved: whole, or a run of rows at a time."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
@@ -12,11 +13,12 @@ import pandas as pd
 import pyarrow as pa
 
 from ssl_core.errors import InputError, unknown_name
+from ssl_core.parallel import thread_map
 from ssl_core.tables import limits
-from ssl_core.tables.conventions import MARKS, Conventions, Evidence, choose_conventions
+from ssl_core.tables.conventions import Conventions, Evidence, choose_conventions
 from ssl_core.tables.formats.detection import open_source
 from ssl_core.tables.options import ReadOptions
-from ssl_core.tables.readings import DATE_WAYS, Markers, Readings, Way, read_as_text, read_column
+from ssl_core.tables.readings import DATE_WAYS, MARKS, Markers, Readings, Way, read_as_text, read_column
 from ssl_core.tables.table import Block, Source, Table, join_blocks
 
 CHUNK_BYTES = 16 << 20
@@ -24,6 +26,8 @@ CHUNK_ROWS = 100_000
 WHOLE_BYTES = 1 << 30
 """A whole table is still held in blocks, because Arrow's text ends at 2 GB a column."""
 THREADED_ROWS = 20_000
+LOOSE_COLUMNS = 90
+"""Up to here a frame keeps each column's own array. With more, pandas is slow unless they are copied into one."""
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -117,13 +121,8 @@ class _Reader:
             yield block
 
     def read(self, block: Block) -> dict[str, Readings]:
-        def read(column: pa.ChunkedArray) -> Readings:
-            return read_column(column, self.markers)
-
-        spread: Any = map
-        if len(block.rows) >= THREADED_ROWS:
-            from ssl_core.parallel import thread_map as spread  # its imports would slow down a small file
-        return dict(zip(block.cells.column_names, spread(read, block.cells.columns), strict=True))
+        readings = _each(partial(read_column, markers=self.markers), block.cells.columns, block)
+        return dict(zip(block.cells.column_names, readings, strict=True))
 
     def survey(self, block: Block) -> dict[str, Readings]:
         readings = self.read(block)
@@ -162,17 +161,22 @@ class _Reader:
         return Table(frame, tuple(blocks), source.format, notes, headings, source.target, source.categories)
 
     def _frame(self, block: Block, readings: dict[str, Readings], ways: dict[str, Way | None]) -> pd.DataFrame:
-        columns = {}
-        for (name, way), typed in zip(ways.items(), block.cells.columns, strict=True):
-            values = readings[name].values if name in readings else None
+        def column(position: int, name: str) -> Any:
+            way, values = ways[name], readings[name].values if name in readings else None
             if way is None:
-                columns[name] = read_as_text(typed, self.markers)
-            elif values is None:
-                columns[name] = np.full(len(typed), np.datetime64("NaT", "us") if way in DATE_WAYS else np.nan)
-            else:  # a block of a column with either mark may itself have only one
-                columns[name] = next(values[known] for known in (way, *MARKS) if known in values)
+                return read_as_text(block.cells.column(position), self.markers)
+            if values is None:
+                return np.full(len(block.rows), np.datetime64("NaT", "us") if way in DATE_WAYS else np.nan)
+            chosen = next(values[known] for known in (way, *MARKS) if known in values)  # either mark may be just one
+            return np.require(chosen, requirements="W") if isinstance(chosen, np.ndarray) else chosen
+
+        columns = dict(zip(ways, _each(lambda pair: column(*pair), enumerate(ways), block), strict=True))
         readings.clear()
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns, copy=len(columns) > LOOSE_COLUMNS)
+
+
+def _each(function: Callable[[Any], Any], columns: Iterable[Any], block: Block) -> list[Any]:
+    return thread_map(function, columns) if len(block.rows) >= THREADED_ROWS else list(map(function, columns))
 
 
 def _with_columns(block: Block, names: list[str]) -> Block:

@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssl_core.features import Array
-from ssl_core.tables import cells
+from ssl_core.tables import buffers, cells
 from ssl_core.tables.formats.objects import MIXED, as_text
 from ssl_core.tables.options import DecimalMark
 
 Way: TypeAlias = Literal["whole", ".", ",", "either mark", "day first", "month first", "own type"]
+MARKS: tuple[DecimalMark, ...] = (".", ",")
 NUMBER_WAYS: tuple[Way, ...] = (".", ",", "either mark")
 DATE_WAYS: tuple[Way, ...] = ("day first", "month first")
 FIRST_CELLS = 20
@@ -81,7 +82,7 @@ def _read_own_numbers(column: pa.ChunkedArray, markers: Markers) -> Readings:
 
 def _with_integers(numbers: Array, integers: pa.Array) -> dict[Way, Array]:
     """Past 2**53 a float would change the last digits, so there the ways are an integer or none."""
-    largest = np.fmax.reduce(np.abs(numbers))
+    largest = _largest(numbers)
     ways: dict[Way, Array] = {} if largest >= 2**53 else dict.fromkeys(NUMBER_WAYS, numbers)
     if largest < 2**63 and not np.isnan(numbers).any():
         ways["whole"] = numbers.astype(np.int64) if ways else np.asarray(integers.cast(pa.int64()))
@@ -109,55 +110,76 @@ def _read_text(text: cells.Cells, markers: Markers) -> Readings:
     first = [cell for cell in first if not cells.is_marker(cell) and cell.lower() not in markers.words]
     if not all(map(cells.is_value, first)):
         return Readings()
-    if not (odd := cells.odd_bytes(text)).translate(None, b".,") and (
-        found := _read_numbers(text, odd, first, markers)
-    ):
+    if first and (found := _read_plain_numbers(text, first, markers)):
         return found
-    tidy = cells.tidy(text, cells.BLANKS + cells.BLANKS_AMONG_VALUES + markers.words)
+    tidy = cells.tidy_values(text, markers.words)
     if tidy.null_count == len(tidy):
         return Readings(None, has_text=cells.tidy(text, cells.BLANKS + markers.words).null_count < len(text))
-    return _read_numbers(tidy, cells.odd_bytes(tidy), first, markers) or _read_dates(tidy) or Readings()
+    found = _read_plain_numbers(tidy, first, markers) or _read_spelled_numbers(tidy, first, markers)
+    return found or _read_dates(tidy) or Readings()
 
 
-def _read_numbers(text: cells.Cells, odd: bytes, first: list[str], markers: Markers) -> Readings | None:
-    def read(mark: DecimalMark) -> Array | None:
-        if not all(cells.is_number(cell, mark) for cell in first):
-            return None
-        numbers = cells.parse_numbers(text, mark)
-        return numbers if np.isnan(numbers).sum() == text.null_count else None
-
-    if text.null_count == len(text):
+def _read_plain_numbers(text: cells.Cells, first: list[str], markers: Markers) -> Readings | None:
+    """Nearly every column of numbers is read here, with no pattern to match."""
+    content = buffers.content(text)
+    mark: DecimalMark = "," if b"," in content else "."
+    if (numbers := buffers.plain_numbers(text, mark)) is None:
         return None
-    if b"." not in odd and b"," not in odd:
-        numbers = read(".")
-        return None if numbers is None else _read_unmarked(text, markers.blank(numbers), plain=not odd)
-    point, comma = read("."), read(",")
-    if point is not None and comma is not None:
-        doubt = text[int(np.argmax(np.abs(point - comma) > 0))].as_py()
-        return Readings({".": markers.blank(point), ",": markers.blank(comma)}, doubt)
-    if point is not None or comma is not None:
-        mark: Way = "," if point is None else "."
-        numbers = markers.blank(point if point is not None else comma)  # type: ignore[arg-type]
-        return Readings({mark: numbers})
-    return (
-        _read_either_mark(text, markers) if b"." in odd and b"," in odd and all(map(cells.is_number, first)) else None
-    )
+    if mark.encode() not in content:
+        return _read_unmarked(text, markers.blank(numbers))
+    other: DecimalMark = "." if mark == "," else ","
+    if all(cells.is_number(cell, other) for cell in first):
+        n_marks = (
+            content.count(mark.encode())
+            if not text.null_count
+            else buffers.content(text.drop_null()).count(mark.encode())
+        )
+        grouped = (buffers.byte_at(text, -4) == ord(mark)) & (np.abs(numbers) >= 1) & (np.abs(numbers) < 1000)
+        if grouped.sum() == n_marks:
+            as_thousands = np.where(grouped, np.round(np.where(grouped, numbers, 0) * 1000), numbers)
+            return _read_both_ways(text, {mark: numbers, other: as_thousands}, markers)
+    return Readings({mark: markers.blank(numbers)})
 
 
-def _read_unmarked(text: cells.Cells, numbers: Array, plain: bool) -> Readings:
+def _read_spelled_numbers(text: cells.Cells, first: list[str], markers: Markers) -> Readings | None:
+    """With separators of thousands, units, or an accountant's minus."""
+    if not all(map(cells.is_number, first)):
+        return None
+    ways: dict[Way, Array] = {}
+    for mark in MARKS:
+        if all(cells.is_number(cell, mark) for cell in first):
+            numbers = cells.parse_numbers(text, mark)
+            ways |= {mark: numbers} if np.isnan(numbers).sum() == text.null_count else {}
+    if len(ways) == 2:
+        return _read_both_ways(text, ways, markers)
+    return Readings({way: markers.blank(ways[way]) for way in ways}) if ways else _read_either_mark(text, markers)
+
+
+def _read_both_ways(text: cells.Cells, ways: dict[Way, Array], markers: Markers) -> Readings:
+    differs = (ways["."] != ways[","]) & ~np.isnan(ways["."])
+    if not differs.any():
+        return _read_unmarked(text, markers.blank(ways["."]))
+    return Readings({way: markers.blank(ways[way]) for way in ways}, text[int(differs.argmax())].as_py())
+
+
+def _read_unmarked(text: cells.Cells, numbers: Array) -> Readings:
     """Numbers with no decimal mark are integers, unless they are codes such as ``007``."""
-    suspects = pc.or_(pc.starts_with(text, "0"), pc.starts_with(text, "+"))
-    suspects = text.filter(pc.and_(suspects, pc.greater(pc.binary_length(text), 1)))
-    if len(suspects) and cells.is_code(suspects).any():
+    start = buffers.byte_at(text, 0)
+    suspects = (start == ord("+")) | ((start == ord("0")) & (buffers.byte_at(text, 1) > 0))
+    if suspects.any() and cells.is_code(text.filter(suspects)).any():
         return Readings()
-    content = cells.content(text)
+    content = buffers.content(text)
     if (
         b"e" in content
         or b"E" in content
-        or (not (plain and b"+" not in content) and np.fmax.reduce(np.abs(numbers)) >= 2**53)
+        or (_largest(numbers) >= 2**53 and not cells.matches(text.drop_null(), r"^-?\d+$").all())
     ):
         return Readings(dict.fromkeys(NUMBER_WAYS, numbers))
     return Readings(_with_integers(numbers, text))
+
+
+def _largest(numbers: Array) -> float:
+    return max(np.fmax.reduce(numbers), -np.fmin.reduce(numbers))
 
 
 def _read_either_mark(text: cells.Cells, markers: Markers) -> Readings | None:

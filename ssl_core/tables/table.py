@@ -11,7 +11,7 @@ from ssl_core.features import Array
 from ssl_core.tables.names import find_name
 from ssl_core.tables.options import DecimalMark
 
-WORKBOOK = "workbook"
+WORKBOOK, PARQUET = "workbook", "Parquet"
 LISTED_ROWS = 5
 
 
@@ -49,6 +49,7 @@ class Source:
     headings : each column's heading as it was typed, by its name. By default, the name itself.
     usual_decimal : the decimal mark that goes with this format, if one does.
     target, categories : the columns that the file itself declares to be such.
+    zero_if_absent : how the names begin of columns that the format leaves out when they hold only zeros.
     """
 
     format: str
@@ -58,6 +59,7 @@ class Source:
     usual_decimal: DecimalMark | None = None
     target: str | None = None
     categories: tuple[str, ...] = ()
+    zero_if_absent: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Find a table's target, and decide whether it is a measurement or a class."""
 
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from ssl_core.tables.table import Table
 FEW_VALUES = 20
 """Up to this many different whole numbers may be classes, if they repeat."""
 NAMED_ROWS = 5
-_BLANK_IN_BULK = ("na", "nan", "null", "n.a.", "-", ".")
+_BLANK_IN_BULK = ("na", "nan", "null", "n.a", "-", ".")
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,6 @@ def choose_target(table: Table, name: str | None, task: Task | None = None, meth
     """The column `name` as a target. `task` decides, or else a method that does only one, or else the values."""
     name = _obvious_target(table) if name is None else table.find(name)
     values = table.frame[name]
-    if values.isna().all():
-        raise InputError(f"{name!r} has no labels: it is blank in every row. Fill in the rows that were measured.")
     if values.dtype.kind in "mM":
         raise InputError(f"{name!r} holds dates, which cannot be a target. Give them as a number of days.")
     reason = "as you asked"
@@ -46,6 +45,8 @@ def choose_target(table: Table, name: str | None, task: Task | None = None, meth
         task, reason = tasks[0], f"that is what {method} does"
     if values.dtype.kind not in "iuf":
         values = _read_words(table, name, task, asked=reason == "as you asked")
+    if values.isna().all():
+        raise InputError(f"{name!r} has no labels: it is blank in every row. Fill in the rows that were measured.")
     if values.dtype.kind == "f":
         _refuse(table, name, np.isinf(values.to_numpy()), "is infinite", "Give a number there, or leave it blank.")
     if task is None:
@@ -67,9 +68,11 @@ def _read_words(table: Table, name: str, task: Task | None, asked: bool) -> pd.S
     values = table.frame[name]
     if types.infer_dtype(values) == "boolean":
         return values.astype(float if task == "regression" else object)
+    text = cells.tidy_values(cells.as_cells(values))
+    if text.null_count == len(text):
+        return values.mask(values.notna())
     if task == "classification" and asked:
         return values
-    text = cells.tidy_values(cells.as_cells(values))
     decimal = cells.decimal_mark(text) or values.attrs.get(cells.DECIMAL, ".")
     numbers = cells.parse_numbers(text, decimal)
     unread = np.isnan(numbers) & cells.is_filled(text)
@@ -90,7 +93,7 @@ def _is_measured(numbers: Array, others: cells.Cells, declared_category: bool) -
     """Whether a column of numbers and other cells is a measurement with blemishes, however many those are."""
     if declared_category:
         return False
-    numbers = numbers[~np.isnan(numbers)]
+    numbers = numbers[np.isfinite(numbers)]
     if not len(others):
         return len(np.unique(numbers)) > FEW_VALUES  # or else they are codes, such as 01 and 02
     with_units = others.filter(cells.matches(others, r"^[<>≤≥~]?=? *-?\d+([.,]\d+)? *[^\d\s]{0,6}$")).unique()
@@ -140,11 +143,11 @@ def _classes(values: pd.Series) -> pd.Series:
     codes, distinct = distinct_values(values)
     counts = np.bincount(codes, minlength=len(distinct))
     fold_case = case_is_noise(distinct)
-    keys = [level_key(value, fold_case) for value in distinct]
+    keys = [key.removesuffix(".") or key for key in (level_key(value, fold_case) for value in distinct)]
     spellings: dict[str, str | None] = {"": None}
     if not counts[-1] and counts.max() > len(values) / 2 and keys[counts.argmax()] in _BLANK_IN_BULK:
         spellings[keys[counts.argmax()]] = None  # with no blank cell, this is how the unlabelled rows are marked
     for i in np.argsort(-counts, kind="stable"):  # a class is spelled as most of its rows spell it
-        spellings.setdefault(keys[i], " ".join(str(distinct[i]).split()))
+        spellings.setdefault(keys[i], " ".join(normalize("NFC", str(distinct[i])).split()))
     labels = np.array([spellings[key] for key in keys], dtype=object)
     return pd.Series(labels[codes], values.index, object, values.name)

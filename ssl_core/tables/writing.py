@@ -3,9 +3,9 @@
 import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,15 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ssl_core.errors import InputError
-from ssl_core.tables import cells
+from ssl_core.tables import buffers, cells
 from ssl_core.tables.formats.objects import as_text
 from ssl_core.tables.names import fold, unique_names
-from ssl_core.tables.table import Table
+from ssl_core.tables.table import PARQUET, WORKBOOK, Table
 
 Part: TypeAlias = tuple[Table, pd.DataFrame]
 """Some rows, and as many rows of the columns to add."""
+Run: TypeAlias = tuple[list[pa.ChunkedArray], pd.DataFrame, list[pa.Array]]
+"""A few rows: their cells as typed, their values, and the added columns."""
 
 BLOCK_ROWS = 50_000
 _FORMULA = r"^\s*(=.|[-+@].*([(|!]|[\w)\"]\s*[-+*/^&=]\s*[\w\"$])|[-+@]\s*([-+=@].*\w|\$?[A-Za-z]{1,3}\$?\d+$))"
@@ -39,13 +41,14 @@ def write_table(path: str | os.PathLike[str], parts: Iterable[Part]) -> None:
     try:
         parts = iter(parts)
         first = next(parts)
-        write(draft, _headings(*first), chain([first], parts))
+        write(draft, _headings(*first), first[0], _runs(chain([first], parts)))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def writer_for(path: Path) -> Callable[[Path, list[str], Iterator[Part]], None]:
+def writer_for(path: Path) -> Callable[[Path, list[str], Table, Iterator[Run]], None]:
+    """Raises if the suffix is not one that can be written."""
     writers = {".csv": _write_csv, ".xlsx": _write_workbook, ".parquet": _write_parquet}
     if path.suffix.lower() not in writers:
         raise InputError(f"{path.name} has no known suffix. End it in .csv, .xlsx or .parquet.")
@@ -70,8 +73,7 @@ def _columns(frame: pd.DataFrame) -> list[pa.Array]:
     return [pa.array(column, from_pandas=True) for _, column in frame.items()]
 
 
-def _runs(parts: Iterator[Part]) -> Iterator[tuple[list[pa.ChunkedArray], pd.DataFrame, list[pa.Array]]]:
-    """For a few rows at a time: their cells as typed, their values, and the added columns."""
+def _runs(parts: Iterator[Part]) -> Iterator[Run]:
     for table, added in parts:
         if len(added) != len(table.frame):
             raise ValueError(f"{len(added)} rows cannot be added to {len(table.frame)}.")
@@ -83,11 +85,11 @@ def _runs(parts: Iterator[Part]) -> Iterator[tuple[list[pa.ChunkedArray], pd.Dat
                 yield typed.columns, table.frame.iloc[rows], _columns(added.iloc[rows])
 
 
-def _write_csv(path: Path, headings: list[str], parts: Iterator[Part]) -> None:
+def _write_csv(path: Path, headings: list[str], first: Table, runs: Iterator[Run]) -> None:
     """Arrow's writer would put quotes around every cell, since to it they are all text."""
     with path.open("wb") as file:
         file.write(_csv_lines([pa.array([heading]) for heading in headings]))
-        for typed, _, added in _runs(parts):
+        for typed, _, added in runs:
             file.write(_csv_lines([*typed, *added]))
 
 
@@ -95,14 +97,14 @@ def _csv_lines(columns: list[pa.Array]) -> bytes:
     fields = [_csv_field(column).cast(pa.large_string()) for column in columns]
     comma, line_end, nothing = (pa.scalar(text, pa.large_string()) for text in (",", "\n", ""))
     lines = pc.binary_join_element_wise(*fields, comma, null_handling="replace")
-    return cells.content(pc.binary_join_element_wise(lines, nothing, line_end))
+    return buffers.content(pc.binary_join_element_wise(lines, nothing, line_end))
 
 
 def _csv_field(column: pa.Array) -> cells.Cells:
     text = as_text(column)
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return text
-    odd = cells.content(text).translate(None, b"0123456789.")
+    odd = buffers.content(text).translate(None, b"0123456789.")
     if odd.translate(None, b"-") or (odd and _has_inner_minus(text)):
         if any(sign in odd for sign in b"=+-@"):
             formula = cells.matches(text, f"(?s){_FORMULA}")
@@ -116,26 +118,23 @@ def _csv_field(column: pa.Array) -> cells.Cells:
 
 
 def _has_inner_minus(text: cells.Cells) -> bool:
-    return cells.content(text).count(b"-") > np.count_nonzero(pc.starts_with(text, "-").fill_null(False))
+    return buffers.content(text).count(b"-") > np.count_nonzero(pc.starts_with(text, "-").fill_null(False))
 
 
-def _write_parquet(path: Path, headings: list[str], parts: Iterator[Part]) -> None:
+def _write_parquet(path: Path, headings: list[str], first: Table, runs: Iterator[Run]) -> None:
     """Parquet has types, so it gets the values that were read. Text is as it was typed."""
-    first = next(parts)
-    table = first[0]
-    own_types = table.format == "Parquet" and all(b.cells.schema == table.blocks[0].cells.schema for b in table.blocks)
-    names = unique_names(heading or name for heading, name in zip(headings, [*table.frame, *first[1]], strict=True))
+    own_names = [*first.frame.columns, *headings[len(first.headings) :]]
+    names = unique_names(heading or name for heading, name in zip(headings, own_names, strict=True))
 
-    def pieces() -> Iterator[pa.Table]:
-        for typed, values, added in _runs(chain([first], parts)):
-            if not own_types:
-                typed = [
-                    as_text(column) if pd.api.types.is_string_dtype(read.dtype) else pa.array(read, from_pandas=True)
-                    for column, (_, read) in zip(typed, values.items(), strict=True)
-                ]
-            yield pa.table([*typed, *added], names)
+    def table(typed: list[pa.ChunkedArray], values: pd.DataFrame, added: list[pa.Array]) -> pa.Table:
+        if first.format != PARQUET:
+            pairs = zip(typed, _columns(values), strict=True)
+            typed = [
+                as_text(column) if read.type in (pa.string(), pa.large_string()) else read for column, read in pairs
+            ]
+        return pa.table([*typed, *added], names)
 
-    tables = pieces()
+    tables = starmap(table, runs)
     start = next(tables)
     schema = pa.schema(field.with_type(pa.string()) if field.type == pa.null() else field for field in start.schema)
     with pq.ParquetWriter(path, schema) as writer:
@@ -143,7 +142,12 @@ def _write_parquet(path: Path, headings: list[str], parts: Iterator[Part]) -> No
             writer.write_table(piece.cast(schema))
 
 
-def _write_workbook(path: Path, headings: list[str], parts: Iterator[Part]) -> None:
-    from ssl_core.tables.formats.sheet_writer import write_sheet
+def _write_workbook(path: Path, headings: list[str], first: Table, runs: Iterator[Run]) -> None:
+    from ssl_core.tables.formats.sheet_writer import read_cells, sheet_cells, write_sheet
 
-    write_sheet(path, headings, _runs(parts))
+    def rows(typed: list[pa.ChunkedArray], values: pd.DataFrame, added: list[pa.Array]) -> Iterator[tuple[Any, ...]]:
+        has_own_types = first.format in (WORKBOOK, PARQUET)
+        columns = map(sheet_cells, typed) if has_own_types else map(read_cells, typed, _columns(values))
+        return zip(*columns, *map(sheet_cells, added), strict=True)
+
+    write_sheet(path, headings, chain.from_iterable(starmap(rows, runs)))

@@ -46,7 +46,7 @@ def open_arff(path: Path, scratch: Path) -> Source:
     text = text.rewritten(_rows(path, attributes, n_skipped), scratch)
 
     def blocks() -> Iterator[Block]:
-        return (block.keep(~blank_rows(block)) for block in text.blocks([]))
+        return (block.keep(~blank_rows(block)) for block in text.blocks(set()))
 
     outputs = roles.get("@outputs") or roles.get("@output") or names[-1:]
     return Source(
@@ -93,7 +93,7 @@ def _attribute(name: str, kind: str, number: int, lines: Iterator[tuple[int, str
 def _rows(path: Path, attributes: list[Attribute], n_skipped: int) -> Iterator[list[str]]:
     """A row for each line, which is empty for a comment."""
     zeros = [attribute.levels[0] if attribute.levels else "0" for attribute in attributes]
-    limits.check_shape(sum(1 for _ in lines_of(path)) - n_skipped, len(zeros), limits.MOST_EXPANDED_CELLS)
+    limits.check_shape(sum(1 for _ in lines_of(path)) - n_skipped, len(zeros), limits.MOST_SPARSE_CELLS)
     for number, line in islice(enumerate(map(str.strip, lines_of(path)), 1), n_skipped, None):
         if line.endswith("}") and line.rfind("{") > 0:
             line = _WEIGHT.sub("", line)

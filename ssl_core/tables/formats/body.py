@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ssl_core.features import Array
-from ssl_core.tables import cells
+from ssl_core.tables import buffers, cells
 from ssl_core.tables.formats.objects import as_text
 from ssl_core.tables.table import Block, join_blocks, listed_rows
 
 LONGEST_FOOT = 20
+MOST_REPEATS = 2000
 REMARK = re.compile(
     r"(?i)[#*†©]|//|(sources?|notes?|quelle)\s*:|(generated|exported|printed|created|downloaded)\b.* "
     r"|end of \w+|\(?\d+ (rows?|records?)\b"
@@ -53,7 +54,8 @@ def data_rows(blocks: Iterable[Block], headings: list[str], notes: list[str]) ->
 
 
 def blank_rows(block: Block) -> Array:
-    return _all_blank(block, np.arange(len(block.rows)), 0)
+    last = buffers.byte_at(as_text(block.cells.column(0)), -1)
+    return _all_blank(block, np.flatnonzero((last <= ord(" ")) | (last > 127)), 0)
 
 
 def _all_blank(block: Block, rows: Array, first_column: int) -> Array:
@@ -64,21 +66,31 @@ def _all_blank(block: Block, rows: Array, first_column: int) -> Array:
         column = block.cells.column(position)
         text = as_text(column if len(rows) == len(column) else column.take(rows))
         rows = rows[np.asarray(pc.equal(pc.utf8_trim(text, " \t\xa0\x1a"), "").fill_null(True))]
-    return np.isin(np.arange(len(block.rows)), rows)
+    blank = np.zeros(len(block.rows), dtype=bool)
+    blank[rows] = True
+    return blank
 
 
 def _stray_rows(block: Block, headings: list[str]) -> Array:
     stray = np.zeros(len(block.rows), dtype=bool)
     lead = next((i for i, heading in enumerate(headings) if heading), 0)
     first = as_text(block.cells.column(lead))
-    if not cells.odd_bytes(first).strip(b".,") and b"---" not in cells.content(first):
+    worded = np.flatnonzero(~buffers.is_digit(buffers.byte_at(first, 0)) & ~buffers.is_digit(buffers.byte_at(first, 1)))
+    if not len(worded):
         return stray
-    stray |= cells.matches(first, _SUBTOTAL)
-    if block.cells.num_columns > 2:  # or else it may be a text that has no label
-        stray |= _all_blank(block, np.flatnonzero(cells.matches(first, r"^\s*(#|//)")), lead + 1)
-    ruled = np.flatnonzero(cells.matches(first, r"^[-=+:\s]*---[-=+:\s]*$"))
-    repeated = np.flatnonzero(pc.equal(first, headings[lead]).fill_null(False)) if headings else ruled[:0]
-    for row in [*ruled, *repeated[:10_000]]:
+    first = first.take(worded)
+    leads = first.unique()
+
+    def rows_matching(pattern: str) -> Array:
+        return worded[np.asarray(pc.is_in(first, leads.filter(cells.matches(leads, pattern))))]
+
+    stray[rows_matching(_SUBTOTAL)] = True
+    if block.cells.num_columns > 2:  # with two, it may be a text that has no label
+        stray |= _all_blank(block, rows_matching(r"^\s*(#|//)"), lead + 1)
+    suspects = rows_matching(r"^[-=+:\s]*---[-=+:\s]*$").tolist()
+    if headings:
+        suspects += worded[np.asarray(pc.equal(first, headings[lead]).fill_null(False))].tolist()
+    for row in suspects[:MOST_REPEATS]:
         typed = _row(block, row)
         stray[row] = typed == [heading.strip() for heading in headings] or not "".join(typed).strip("-=+: ")
     return stray

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
-
 from ssl_core.errors import InputError
 from ssl_core.tables import cells
 from ssl_core.tables.formats.body import data_rows
@@ -30,17 +28,20 @@ def open_delimited(path: Path, lines: list[str], options: ReadOptions, scratch: 
     n_skipped = last_lines[header.n_above - 1] if header.n_above else 0
     n_named = max((i + 1 for i, heading in enumerate(header.headings) if heading.strip()), default=width)
     text = Text(path, dialect, n_skipped, list(headings), len(header.headings) or width, n_named)
-    if dialect.padded:
+    if dialect.padded or dialect.escape or lines[0].endswith("\r"):
+        if not dialect.is_aligned:
+            check_quotes(dialect, islice(lines_of(path), n_skipped, None), n_skipped)
         text = text.rewritten(dialect.split(islice(lines_of(path), n_skipped, None)), scratch)
 
     def blocks() -> Iterator[Block]:
-        short: list[int] = []
+        short: set[int] = set()
         typed = list(headings.values()) if header.headings else []
         n_rows, kept = 0, []
         for block in data_rows(text.blocks(short), typed, notes):
             n_rows += len(block.rows)
-            kept += np.intersect1d(block.rows, short).tolist()
-            short[:] = [row for row in short if row > block.rows[-1]]
+            if short:
+                kept += filter(short.__contains__, block.rows.tolist())
+                short -= {row for row in short if row <= block.rows[-1]}
             yield block
         if kept:
             notes.append(_judge_short_rows(kept, n_rows, n_named, dialect))

@@ -95,11 +95,11 @@ def sniff(lines: list[str]) -> Dialect:
 
 
 def _is_one_column(lines: list[str], best: Dialect) -> bool:
-    """A name over numbers with decimal commas, or over sentences."""
+    """A name over numbers with decimal commas, dates with times, or sentences."""
     if best.separator in lines[0].strip() or len(lines) < 2:
         return False
     if best.separator == " ":
-        return not any(cells.is_value(word) for word in lines[-1].split())
+        return cells.is_value(lines[-1].strip()) or not any(map(cells.is_value, lines[-1].split()))
     return all(cells.is_number(line.strip()) or cells.is_marker(line.strip()) for line in lines[1:])
 
 

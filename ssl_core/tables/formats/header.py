@@ -55,8 +55,7 @@ def find_header(rows: list[list[str]], asked: int | None) -> Header:
 
 
 def _is_rule(row: list[str]) -> bool:
-    line = "".join(row)
-    return "---" in line and not line.strip("-=+:| ")
+    return any("---" in cell for cell in row) and not "".join(row).strip("-=+:| ")
 
 
 def _kind(cell: str) -> int:
@@ -90,8 +89,8 @@ class _Grid:
         filled = np.where(remark, 0, self.n_filled)[:LATEST_HEADER]
         typical = np.median(self.n_filled[len(self.n_filled) // 2 :])
         first = int(np.argmax(filled >= min(filled.max(), max(2, typical // 2 + 1))))
-        if filled.max() == 2 and self._names_over_values(0) and len(self.rows[0]) == self.lengths[0] == usual == 2:
-            return 0 if not self.text[0, 0] else first  # a row index has no name
+        if first == 1 and usual == 2 and not self.text[0, 0] and not self._names_over_values(1):
+            return 0  # one name, beside a row index that has none
         for row in range(first + 1, len(filled)):
             is_fuller = filled[row] > filled[:row].max()
             follows_remark = self.is_comment[first] or self.text[first, 0].endswith((":", "=")) or self._split(first)
@@ -146,7 +145,7 @@ class _Grid:
             return np.nan
 
     def headings(self, row: int) -> tuple[list[str], int]:
-        """The headings that begin in a row, and their last row. Two lines hold groups over names, or names over units."""
+        """The headings that begin in a row, and their last row. They may be groups over names, or names over units."""
         if self._is_second_line(row + 1):
             upper, lower = self.rows[row : row + 2]
             if any(below.strip() and not above.strip() for above, below in zip(upper, lower, strict=True)):
@@ -164,6 +163,8 @@ class _Grid:
             return False
         words = self.text[row, self.kinds[row] == WORD]
         if len(words) and all(word[0] + word[-1] in ("()", "[]") for word in words) and self.n_words[row]:
+            return True
+        if "-" in self.text[row] and set(self.text[row, ~self.measured]) <= {"", "-"}:  # the dash of "no unit"
             return True
         recurs = (self.text[row + 1 :] == self.text[row]).any(axis=0) & (self.kinds[row] == WORD)
         return self.n_words[row] >= 2 and not recurs.any()

@@ -21,7 +21,7 @@ BLOCK_ROWS = 10_000
 
 
 def is_json(start: str) -> bool:
-    return bool(re.match(r'\s*(\[\s*)?\{\s*["}]', start))
+    return bool(re.match(r'\s*((//|#|```).*\s+)*+(\[\s*)?\{\s*["}]', start))
 
 
 def open_json(path: Path, start: str) -> Source:
@@ -34,7 +34,7 @@ def open_json(path: Path, start: str) -> Source:
                 numbers, rows = zip(*some, strict=True)
                 for row in rows:
                     keys.update(row)
-                limits.check_shape(len(rows), len(keys), limits.MOST_EXPANDED_CELLS)
+                limits.check_shape(len(rows), len(keys), limits.MOST_SPARSE_CELLS)
                 columns = [as_column([row.get(key) for row in rows]) for key in keys]
                 yield Block(pa.table(columns, column_names(keys)), np.array(numbers))
         except (RecursionError, UnicodeError) as error:
@@ -44,7 +44,9 @@ def open_json(path: Path, start: str) -> Source:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, Any]]:
-    return ((number, _parse(line, number)) for number, line in enumerate(lines_of(path), 1) if line.strip())
+    for number, line in enumerate(lines_of(path), 1):
+        if line.strip() and not line.startswith(("//", "#", "```")):
+            yield number, _parse(line, number)
 
 
 def _list_items(path: Path) -> Iterator[tuple[int, Any]]:

@@ -17,7 +17,7 @@ from ssl_core.tables import limits
 from ssl_core.tables.formats.unpacking import lines_of
 from ssl_core.tables.table import Block, Source
 
-FORMAT, LABEL = "libsvm", "label"
+LABEL, FEATURE = "label", "feature_"
 BLOCK_CELLS = 4_000_000
 _LINE = re.compile(r"([^\s:;]+\s+)?(qid:\d+\s+)?(\d+:[-+.\deE]+(\s+|$))+")
 
@@ -33,7 +33,7 @@ def is_libsvm(lines: list[str]) -> bool:
 def open_libsvm(path: Path) -> Source:
     labels, numbers, matrix = _parse(path)
     first = 0 if (matrix.indices == 0).any() else 1
-    names = [LABEL, *(f"feature_{index}" for index in range(first, matrix.shape[1]))]
+    names = [LABEL, *(f"{FEATURE}{index}" for index in range(first, matrix.shape[1]))]
 
     def blocks() -> Iterator[Block]:
         step = max(256, BLOCK_CELLS // matrix.shape[1])
@@ -43,7 +43,7 @@ def open_libsvm(path: Path) -> Source:
             yield Block(pa.table([pa.array(labels[rows], pa.string()), *features], names), np.array(numbers[rows]))
 
     notes = [f"Features are named by their index, from {first}. One that a row leaves out is 0."]
-    return Source(FORMAT, blocks, notes, usual_decimal=".", target=LABEL)
+    return Source("libsvm", blocks, notes, usual_decimal=".", target=LABEL, zero_if_absent=FEATURE)
 
 
 def _parse(path: Path) -> tuple[list[str | None], list[int], sparse.csr_array]:
@@ -63,5 +63,5 @@ def _parse(path: Path) -> tuple[list[str | None], list[int], sparse.csr_array]:
         numbers.append(number)
         starts.append(len(indices))
     width = max(indices, default=0) + 1
-    limits.check_shape(len(labels), width, limits.MOST_EXPANDED_CELLS)
+    limits.check_shape(len(labels), width, limits.MOST_SPARSE_CELLS)
     return labels, numbers, sparse.csr_array((values, indices, starts), (len(labels), width))

@@ -1,10 +1,9 @@
 """Split a text into rows. Arrow does the bulk; the rows that it cannot place are judged one by one."""
 
 import csv
-import os
-from collections import deque
+import io
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -13,11 +12,24 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from ssl_core.errors import InputError
-from ssl_core.tables import cells, limits
+from ssl_core.parallel import thread_map
+from ssl_core.tables import buffers, cells, limits
 from ssl_core.tables.formats.body import REMARK
 from ssl_core.tables.formats.dialect import Dialect, check_quotes
 from ssl_core.tables.formats.unpacking import lines_of
 from ssl_core.tables.table import Block, join_blocks
+
+PIECE_BYTES = 1 << 21
+PIECES_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class _Split:
+    """A piece of a text: the rows that have the table's width, and each other row's number and text."""
+
+    piece: bytes
+    fitting: pa.Table
+    misfits: list[tuple[int, str]]
 
 
 @dataclass(frozen=True)
@@ -39,80 +51,92 @@ class Text:
         with (scratch / "plain").open("w", encoding="utf-8", newline="") as file:
             file.write("\n" * self.n_skipped)
             csv.writer(file).writerows(rows)
-        return Text(scratch / "plain", Dialect(","), self.n_skipped, self.names, self.most, self.least)
+        return replace(self, path=scratch / "plain", dialect=Dialect(","))
 
-    def blocks(self, short: list[int]) -> Iterator[Block]:
+    def blocks(self, short: set[int]) -> Iterator[Block]:
         """Every row, in order. The numbers of those that are short are added to `short`."""
-        misfits: deque[tuple[int, str]] = deque()
-        last, quotes_checked = self.n_skipped, False
-        for batch in self._batches(misfits):
-            among, stop = [], last + len(batch)
-            while misfits and misfits[0][0] <= stop + 1:
-                among.append(misfits.popleft())
-                stop += 1
-            if not quotes_checked and self._has_line_break(batch, among):
-                check_quotes(self.dialect, islice(lines_of(self.path), self.n_skipped, None), self.n_skipped)
-                quotes_checked = True
-            block = self._merge(batch, among, np.arange(last + 1, stop + 1), short)
+        pieces, last = self._pieces(), self.n_skipped
+        while some := list(islice(pieces, PIECES_AT_ONCE)):
+            blocks = []
+            for split in thread_map(self._split, some):
+                if self._has_line_break(split):
+                    check_quotes(self.dialect, io.StringIO(split.piece.decode(), newline=""), last)
+                blocks.append(self._in_order(split, last, short))
+                last += len(blocks[-1].rows)
+            block = join_blocks(blocks)
             for column in block.cells.columns[self.most :]:
-                if cells.content(column.combine_chunks()).strip():
-                    raise self._too_long(block.rows[np.argmax(cells.matches(column, r"\S"))])
-            last = stop
+                if column.null_count < len(column) and (filled := cells.matches(column, r"\S")).any():
+                    raise self._too_long(block.rows[filled][0])
             yield block
 
-    def _batches(self, misfits: deque[tuple[int, str]]) -> Iterator[pa.Table]:
+    def _pieces(self) -> Iterator[bytes]:
+        """Runs of whole lines that end outside quotes, so that they can be split side by side."""
+        quote = self.dialect.quote.encode()
+        with self.path.open("rb") as file:
+            file.seek(sum(len(line.encode()) for line in islice(lines_of(self.path), self.n_skipped)))
+            while piece := file.read(PIECE_BYTES):
+                lines = [piece, file.readline(limits.MOST_ROW_BYTES)]
+                n_quotes, size = sum(line.count(quote) for line in lines if quote in line), 0
+                while n_quotes % 2 and size < limits.MOST_ROW_BYTES and lines[-1]:
+                    lines.append(file.readline(limits.MOST_ROW_BYTES))
+                    n_quotes, size = n_quotes + lines[-1].count(quote), size + len(lines[-1])
+                if max(map(len, lines[1:])) == limits.MOST_ROW_BYTES:
+                    raise InputError(f"A line is longer than the limit of {limits.MOST_ROW_BYTES >> 20} MB.")
+                yield b"".join(lines)
+
+    def _split(self, piece: bytes) -> _Split:
+        misfits = []
+
         def set_aside(row: arrow_csv.InvalidRow) -> str:
-            misfits.append((self.n_skipped + row.number, row.text))
+            misfits.append((row.number, row.text))
             return "skip"
 
-        schema, dialect = pa.schema(dict.fromkeys(self.names, pa.string())), self.dialect
-        start = sum(len(line.encode()) for line in islice(lines_of(self.path), self.n_skipped))
-        if not (size := self.path.stat().st_size - start):
-            return
-        try:
-            with pa.OSFile(os.fsencode(self.path)) as file:
-                for batch in arrow_csv.open_csv(
-                    file.get_stream(start, size),
-                    arrow_csv.ReadOptions(use_threads=False, block_size=limits.MOST_ROW_BYTES, column_names=self.names),
-                    arrow_csv.ParseOptions(
-                        delimiter=dialect.separator,
-                        quote_char=dialect.quote,
-                        escape_char=dialect.escape or False,
-                        newlines_in_values=True,
-                        ignore_empty_lines=False,  # so that rows keep their numbers
-                        invalid_row_handler=set_aside,
-                    ),
-                    arrow_csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
-                ):
-                    yield pa.table(batch)
-        except pa.ArrowInvalid as error:
-            check_quotes(self.dialect, islice(lines_of(self.path), self.n_skipped, None), self.n_skipped)
-            raise InputError(f"A row is longer than the limit of {limits.MOST_ROW_BYTES >> 20} MB.") from error
-        yield schema.empty_table()  # to carry any misfits at the very end
+        fitting = arrow_csv.read_csv(
+            pa.BufferReader(piece),
+            arrow_csv.ReadOptions(use_threads=False, block_size=len(piece) + 1, column_names=self.names),
+            arrow_csv.ParseOptions(
+                delimiter=self.dialect.separator,
+                quote_char=self.dialect.quote,
+                newlines_in_values=True,
+                ignore_empty_lines=False,  # so that rows keep their numbers
+                invalid_row_handler=set_aside,
+            ),
+            arrow_csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(self.names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+        return _Split(piece, fitting, misfits)
 
-    def _has_line_break(self, batch: pa.Table, misfits: list[tuple[int, str]]) -> bool:
-        texts = [cells.content(chunk) for column in batch.columns for chunk in column.chunks]
-        return any(b"\n" in text or b"\r" in text for text in [*texts, *(text.encode() for _, text in misfits)])
+    def _has_line_break(self, split: _Split) -> bool:
+        if self.dialect.quote.encode() not in split.piece:
+            return False
+        texts = [buffers.content(chunk) for column in split.fitting.columns for chunk in column.chunks]
+        return bool(split.misfits) or any(b"\n" in text or b"\r" in text for text in texts)
 
-    def _merge(self, batch: pa.Table, misfits: list[tuple[int, str]], numbers: np.ndarray, short: list[int]) -> Block:
-        if not misfits:
-            return Block(batch, numbers)
-        rows = [self._fit(number, text, short) for number, text in misfits]
+    def _in_order(self, split: _Split, last: int, short: set[int]) -> Block:
+        numbers = last + 1 + np.arange(len(split.fitting) + len(split.misfits))
+        if not split.misfits:
+            return Block(split.fitting, numbers)
+        rows = [self._fit(last + number, text, short) for number, text in split.misfits]
         fitted = pa.table([pa.array(column, pa.string()) for column in zip(*rows, strict=True)], self.names)
-        places = np.array([number for number, _ in misfits])
-        both = join_blocks([Block(batch, np.setdiff1d(numbers, places)), Block(fitted, places)])
-        return Block(both.cells.take(np.argsort(both.rows)), numbers)
+        is_misfit = np.zeros(len(numbers), dtype=bool)
+        is_misfit[[number - 1 for number, _ in split.misfits]] = True
+        places = np.argsort(np.argsort(is_misfit, kind="stable"))
+        return Block(pa.concat_tables([split.fitting, fitted]).take(places), numbers)
 
-    def _fit(self, number: int, text: str, short: list[int]) -> list[str | None]:
-        row = next(self.dialect.reader([text]), [])
-        if text.startswith("# "):
+    def _fit(self, number: int, text: str, short: set[int]) -> list[str | None]:
+        row = next(self.dialect.reader(io.StringIO(text, newline="")), [])
+        if text.startswith(("# ", "```")):
             row = []
         elif any(cell.strip() for cell in row[self.most :]):
             if not REMARK.match(text) or text[1:2].isdigit():
                 raise self._too_long(number)
             row = [text]
         if len(row) < self.least:
-            short.append(number)
+            short.add(number)
         return [cell or None for cell in row[: self.most]] + [None] * (len(self.names) - min(len(row), self.most))
 
     def _too_long(self, number: int) -> InputError:

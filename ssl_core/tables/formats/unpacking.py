@@ -72,6 +72,7 @@ def as_utf8(path: Path, encoding: str | None, scratch: Path, notes: list[str]) -
     """The file's text in UTF-8, with no byte-order mark: itself, if it is plain ASCII."""
     size = path.stat().st_size
     limits.check_bytes(size, size)
+    _check_lines(path, size)
     sample = _first_foreign_piece(path)
     if sample is None:
         return path
@@ -83,9 +84,9 @@ def as_utf8(path: Path, encoding: str | None, scratch: Path, notes: list[str]) -
     try:
         with path.open(encoding=encoding, newline="") as file, (scratch / "text").open("wb") as copy:
             for piece in iter(partial(file.read, PIECE), ""):
-                if "\0" in piece.rstrip("\0"):
+                if "\0" in piece and re.search(r"\0\w", piece):  # some programs pad their cells with this
                     raise InputError("It holds binary data, and is not a table in text. Save it as CSV or xlsx.")
-                copy.write(piece.replace("\ufeff", "").rstrip("\0").encode())
+                copy.write(piece.replace("\ufeff", "").replace("\0", "").encode())
     except LookupError as error:
         raise InputError(f"There is no encoding {encoding!r}. Give one such as utf-8, cp1252 or cp1251.") from error
     except UnicodeError as error:
@@ -93,15 +94,22 @@ def as_utf8(path: Path, encoding: str | None, scratch: Path, notes: list[str]) -
     return scratch / "text"
 
 
-def _first_foreign_piece(path: Path) -> bytes | None:
-    """The first lines that are not plain ASCII. The lines are counted on the way, for the limit."""
-    n_lines = 0
+def _check_lines(path: Path, size: int) -> None:
+    """Count them only if those at the start are so short that there may be too many."""
     with path.open("rb") as file:
-        while piece := file.read(PIECE) + file.readline(PIECE):
+        counts = (piece.count(b"\n") for piece in iter(partial(file.read, PIECE), b""))
+        if (n_lines := next(counts, 0)) * size > limits.MOST_ROWS * PIECE / 2:
+            for count in counts:
+                n_lines += count
+                limits.check_shape(n_lines - 1, 1)
+
+
+def _first_foreign_piece(path: Path) -> bytes | None:
+    """The first lines that are not plain ASCII."""
+    with path.open("rb") as file:
+        while piece := file.read(PIECE // 8):
             if not piece.isascii() or b"\0" in piece:
-                return piece
-            n_lines += piece.count(b"\n")
-            limits.check_shape(n_lines - 1, 1)
+                return piece + file.readline(PIECE)
     return None
 
 

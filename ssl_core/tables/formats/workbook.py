@@ -40,7 +40,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
     with _explaining_damage(), path.open("rb") as file:
         uncalculated = _look_inside(path)
         sheet, notes = _choose_sheet(calamine.CalamineWorkbook.from_filelike(file), options.sheet)
-        limits.check_shape(sheet.total_height, sheet.total_width, limits.MOST_EXPANDED_CELLS)
+        limits.check_shape(sheet.total_height, sheet.total_width, limits.MOST_SHEET_CELLS)
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
         merged = _merged_ranges(sheet)
     if not rows:
@@ -48,14 +48,16 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
     _check_calculated(uncalculated, rows)
     if _fill_merged(rows, merged):
         notes.append("A cell that is merged over several rows counts in each of them.")
-    top = next((i for i, row in enumerate(rows) if row.count(None) < len(row)), 0) + (options.header or 0)
-    header = find_header(
-        [[spell(_plain(cell)) or "" for cell in row] for row in rows[: top + FIRST_LINES]], options.header
-    )
+    numbers = [i for i, row in enumerate(rows) if row.count(None) < len(row)] or [0]
+    top = rows[: numbers[0] + (options.header or 0) + FIRST_LINES]
+    header = find_header([[spell(_plain(cell)) or "" for cell in row] for row in top], options.header)
     notes += header.notes
     headings = header.names(len(rows[0]))
-    columns = [_column(values[header.n_above :]) for values in zip(*rows, strict=True)]
-    block = Block(pa.table(columns, list(headings)), np.arange(header.n_above, len(rows)) + 1)
+    numbers = [i for i in numbers if i >= header.n_above]
+    if not numbers:
+        raise InputError("It has no rows of data.")
+    columns = [_column(values) for values in zip(*(rows[i] for i in numbers), strict=True)]
+    block = Block(pa.table(columns, list(headings)), np.array(numbers) + 1)
     typed = list(headings.values()) if header.headings else []
     return Source(WORKBOOK, lambda: data_rows([block], typed, notes), notes, headings)
 
@@ -93,10 +95,10 @@ def _scan_sheet(pieces: Iterator[bytes]) -> list[tuple[int, int]]:
         if places := _FILLED_CELL.findall(xml):
             letters, digits = map(set, zip(*places, strict=True))
             height, width = max(height, *map(int, digits)), max(width, *map(_column_number, letters))
-            if height * width > limits.MOST_EXPANDED_CELLS:
+            if height * width > limits.MOST_SHEET_CELLS:
                 raise InputError(
                     f"A sheet reaches row {height:,} and column {width:,}, past the limit of "
-                    f"{limits.MOST_EXPANDED_CELLS:,} cells. Delete any stray cell far from the table."
+                    f"{limits.MOST_SHEET_CELLS:,} cells. Delete any stray cell far from the table."
                 )
         if not uncalculated and (found := _UNCALCULATED.search(xml)):
             cell = _FILLED_CELL.match(xml, xml.rfind(b'c r="', 0, found.start()))
@@ -123,21 +125,29 @@ def _choose_sheet(book: calamine.CalamineWorkbook, asked: str | None) -> tuple[c
     """The one asked for. Or else the first that is not far smaller than another, as a cover or a legend is."""
     worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in worksheets]
+    load = partial(_load_sheet, book)
     if asked is not None:
         by_number = match_name(asked, names) is None and asked in map(str, range(1, len(names) + 1))
         name = names[int(asked) - 1] if by_number else find_name(asked, names, "sheet")
-        return book.get_sheet_by_name(name), [f"The sheet is {name!r}, as you asked."]
+        return load(name), [f"The sheet is {name!r}, as you asked."]
     visible = [sheet.name for sheet in worksheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
-    sheets = {sheet: sheet.height * sheet.width for sheet in map(book.get_sheet_by_name, visible or names)}
+    sheets = {sheet: sheet.height * sheet.width for sheet in map(load, visible or names)}
     chosen = next(sheet for sheet, size in sheets.items() if size >= max(sheets.values()) / 4)
     others = ", ".join(repr(sheet.name) for sheet, size in sheets.items() if size and sheet is not chosen)
     return chosen, [f"The sheet is {chosen.name!r}." + f" --sheet chooses another: {others}." * bool(others)]
 
 
+def _load_sheet(book: calamine.CalamineWorkbook, name: str) -> calamine.CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _merged_ranges(sheet: calamine.CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
     try:
         return sheet.merged_cell_ranges
-    except calamine.MergedCellsNotSupported:
+    except (calamine.MergedCellsNotSupported, calamine.MergedCellsNotLoaded):
         return []
 
 

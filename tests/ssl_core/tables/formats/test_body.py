@@ -1,0 +1,43 @@
+import pytest
+
+TOP = "site,x,y\nnorth,1.5,7\nsouth,2.5,\nnorth,3.5,9\nsouth,4.5,2\n"
+
+
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "Total,12,18\n",
+        "\nGrand Total:,12,18\n",
+        ",12,18\n",
+        "Mean,3,6\nMin,1.5,2\nSD,1.29,3.61\n",
+        "Subtotal south,7,2\n",
+        "Source: the lab's notebook\n",
+        "Note: a, b, c and d, e\n",
+        "\nChecked by Ann\nand by Bob\n",
+        "(4 rows)\n",
+        "# the end\n",
+        "site,x,y\n",
+        ",,\n , ,\n",
+    ],
+)
+def test_what_is_not_data_is_left_out(read, foot):
+    assert read(TOP + foot) == read(TOP)
+
+
+@pytest.mark.parametrize(
+    "row", ["Max,9.5,1\n", "average,8.5,1\n", "east,,\n", ",5.5,1\n", "#7,5.5,\n", "Total Oil,1,2\n"]
+)
+def test_a_last_row_of_data_stays(read, row):
+    assert len(read(TOP + row)["x"]) == 5
+
+
+def test_total_may_be_a_category(read):
+    assert read("loss,x\ntotal,1\npartial,2\ntotal,3\n")["x"] == [1, 2, 3]
+
+
+def test_unlabelled_texts_are_no_footnotes(read):
+    assert len(read("text,label\nfine,pos\n#great day,\nNote: awful,\n* so so,\n")["text"]) == 4
+
+
+def test_the_notes_name_the_rows_left_out(load):
+    assert "rows 6, 8" in load(TOP + "site,x,y\neast,1,1\nTotal,13,19\n").notes[-1]

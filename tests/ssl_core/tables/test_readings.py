@@ -1,0 +1,71 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+
+@pytest.fixture
+def column(read):
+    return lambda cells, **options: read("n\tx\n" + "".join(f"1\t{cell}\n" for cell in cells), **options)["x"]
+
+
+@pytest.mark.parametrize("repeats", [1, 600])  # long columns take other paths
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,234.5", "12"], [1234.5, 12]),
+        (["1.234,5", "-0,5"], [1234.5, -0.5]),
+        (["1 234,5", "1\u00a0000"], [1234.5, 1000]),
+        (["1'234.5", "12,34,567"], [1234.5, 1234567]),
+        (["1,234,567", "1,234"], [1234567, 1234]),
+        (["$1,200.50", "($3.00)", "−4", "5-"], [1200.5, -3, -4, -5]),
+        (["12 %", "+1e-3", " 7 ", "１２"], [12, 0.001, 7, 12]),
+        (["1.5", "2,5"], [1.5, 2.5]),
+        (["1.5", "?", "NA", "n/a", "#DIV/0!", "-", "None"], [1.5, *[None] * 6]),
+        (["1,5", "n.a."], [1.5, None]),
+        (["9007199254740993", "1"], [9007199254740993, 1]),
+        (["NA", "None", "EU", "?", "n/a"], ["NA", "None", "EU", None, None]),
+        (["007", "12", "."], ["007", "12", "."]),
+        (["9007199254740993", "?"], ["9007199254740993", None]),
+        (["+441234567890", "+441234567891"], None),
+        (["0x1F", "12"], None),
+        (["1.5", "<0.05"], None),
+        (["1.2.3", "1.2.4"], None),
+        (["1.5", "2,5", "1,234"], None),
+        (["None", "None"], None),
+    ],
+)
+def test_cells_are_numbers_only_if_all_are_and_nothing_is_lost(column, cells, values, repeats):
+    assert column(cells * repeats) == (values or cells) * repeats
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024-01-31",
+        "2024/1/31",
+        "31/01/2024",
+        "1/31/24",
+        "31.01.2024",
+        "31-Jan-24",
+        "Jan 31, 2024",
+        "31st January 2024",
+    ],
+)
+def test_dates_in_the_usual_spellings(column, cell):
+    assert column([cell, "?"]) == [pd.Timestamp("2024-01-31"), None]
+
+
+@pytest.mark.parametrize("cells", [["2024-13-01"], ["2024-02-30"], ["13/01/2024", "01/13/2024"]])
+def test_impossible_dates_stay_text(column, cells):
+    assert column(cells) == cells
+
+
+def test_the_users_markers(column):
+    assert column(["-200", "-200,0", "1,5", "N.D."], missing=[-200, "n.d."]) == [None, None, 1.5, None]
+    assert column(["red", "unknown"], missing="unknown") == ["red", None]
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=20), st.sampled_from(".,"))
+def test_floats_are_read_to_the_last_bit(column, numbers, mark):
+    assert column([repr(number).replace(".", mark) for number in numbers], decimal=mark) == numbers
