@@ -111,7 +111,7 @@ def fit_denoising(X: Matrix, features: Features) -> Projection:
 
 
 def _spectrum(scaled: Matrix, mean: Array) -> tuple[Array, Array]:
-    """The covariance's eigenvalues above zero, largest first, and their axes, with signs that do not hang on rounding."""
+    """The covariance's eigenvalues above zero, largest first, and their axes, with signs that rounding cannot flip."""
     covariance = safe_sparse_dot(scaled.T, scaled, dense_output=True) / scaled.shape[0] - np.outer(mean, mean)
     variances, axes = linalg.eigh(covariance)
     rank = max(1, int((variances > 1e-9 * variances[-1]).sum()))

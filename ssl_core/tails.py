@@ -45,7 +45,7 @@ def fit_compressed_scaling(X: Matrix, features: Features) -> Scaling:
     has_tail = numbers & skewed & (column_means(units < 0) == 0) & (mean < 100)  # far from 0, asinh is a straight line
     if not has_tail.any():
         return plain
-    density = np.maximum(column_means(units > 0), 1e-300)
+    density = np.maximum(column_means(units != 0), 1e-300)
     knees = np.where(has_tail, KNEE * np.exp(column_means(np.log(np.abs(sample.data))) / density), 0.0)
     scaling = fit_scaling(_compress(X, knees), features, find_shared_unit=False)
     return CompressedScaling(scaling.offset, scaling.scale, knees)

@@ -8,6 +8,7 @@ from ssl_core.features import Array
 MAX_SWEEPS = 100
 SHARE_TOLERANCE = 1e-3
 PRICE_SWEEPS = 8
+ENOUGH_ROWS = 10_000
 
 
 def class_priors(labels: Array, n_classes: int) -> Array:
@@ -72,8 +73,18 @@ def limited_offsets(log_scores: Array, priors: Array, limit: float) -> Array:
 
     That matters when L's proportions are not U's, as when someone labels five rows of each class.
     """
+    if len(log_scores) > ENOUGH_ROWS:
+        log_scores = np.random.default_rng(0).choice(log_scores, ENOUGH_ROWS)
     offsets = balancing_offsets(log_scores, priors)
     return np.clip(offsets - np.median(offsets), -limit, limit)
+
+
+def plausible_shares(scores: Array, priors: Array, limit: float) -> Array:
+    """The proportions to hold these rows to: as near the `priors` as moving each class's scores by ±`limit` gets."""
+    if len(scores) > 1:
+        prices = _prices(scores, quotas(priors, len(scores)))
+        scores = scores - np.clip(prices - np.median(prices), -limit, limit)
+    return class_priors(scores.argmax(axis=1), len(priors))
 
 
 def top_two_gap(scores: Array) -> Array:

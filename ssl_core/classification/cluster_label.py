@@ -1,6 +1,8 @@
 """Cluster all the rows, and let each cluster's labelled rows decide its class."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from pydantic import PositiveInt
@@ -18,9 +20,9 @@ MOST_CLUSTERS = 256
 ROWS_PER_CLUSTER = 3
 SAMPLE_PER_CLUSTER, SMALLEST_SAMPLE = 20, 1000
 LLOYD_STEPS = 10
-LENDERS = 3
-LOAN = 0.2
-POWER = 1.0
+LOANS = np.array([0.2, 0.1, 0.05, 0.025])
+"""The votes of the labelled rows nearest to a cluster's centre, wherever they lie. A member's own vote is 1."""
+DOUBT = 0.01
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,29 @@ class ClusterVotes(Model):
     votes: tuple[Array, ...]
 
     def predict(self, X: Matrix) -> Array:
-        return sum(votes[_cluster_of(X, centres)] for centres, votes in zip(self.centres, self.votes, strict=True))
+        clusterings = zip(self.centres, self.votes, strict=True)
+        return reduce(np.add, (votes[_cluster_of(X, centres)] for centres, votes in clusterings))
 
 
 class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
+    """Cluster L and U by k-means, and give each cluster the classes of its labelled rows.
+
+    A cluster without any borrows from the labelled rows nearest to it.
+
+    Parameters
+    ----------
+    n_clusters : by default, clusterings of many sizes all vote, each by how well it predicts a label left out.
+    n_components : cluster this many principal components, and not the scaled features.
+    random_state : the seed of the first centres.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
+    >>> y = ["low", None, None, None, None, None, None, "high"]
+    >>> ClusterLabelClassifier(n_clusters=2).fit(X, y).transduction_.tolist()
+    ['low', 'low', 'low', 'low', 'high', 'high', 'high', 'high']
+    """
+
     def __init__(
         self,
         n_clusters: PositiveInt | None = None,
@@ -63,39 +84,46 @@ class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
         return ClusterGeometry(X, features, projection, points, tuple(centres), clusters)
 
     def step(self, geometry: ClusterGeometry, state: State) -> tuple[State, Model]:
-        votes = self._votes(geometry, state)
+        given = np.flatnonzero(state.given)
+        points, truth = geometry.points[given], one_hot(state.labels[given], state.n_classes)
+        clusterings = zip(geometry.centres, geometry.clusters, strict=True)
+        ballots = [_vote(centres, clusters[given], points, truth) for centres, clusters in clusterings]
+        errors = np.array([error for _, error in ballots])
+        weights = np.exp((errors.min() - errors) / np.sqrt(errors.min() + 1))  # in units of about a standard error
+        votes = {f"votes_{i}": shares * weights[i] / weights.sum() for i, (shares, _) in enumerate(ballots)}
         answers = _tally(geometry, votes, np.flatnonzero(~state.given))
-        stop_reason = NOTHING_TO_ITERATE if len(answers) else NO_UNLABELED_ROWS
-        state = state.soft_label(answers.argmax(axis=1), answers.max(axis=1), stop_reason=stop_reason)
-        return state, ProjectedModel(geometry.projection, ClusterVotes(geometry.centres, votes))
+        state = state.soft_label(
+            answers.argmax(axis=1),
+            answers.max(axis=1),
+            arrays=votes,
+            metrics={"best_n_clusters": len(geometry.centres[errors.argmin()])},
+            stop_reason=NOTHING_TO_ITERATE if len(answers) else NO_UNLABELED_ROWS,
+        )
+        return state, self.finish(geometry, state)
 
     def finish(self, geometry: ClusterGeometry, state: State) -> Model:
-        return ProjectedModel(geometry.projection, ClusterVotes(geometry.centres, self._votes(geometry, state)))
+        votes = tuple(state.arrays[f"votes_{i}"] for i in range(len(geometry.centres)))
+        return ProjectedModel(geometry.projection, ClusterVotes(geometry.centres, votes))
 
     def transduce(self, geometry: ClusterGeometry, state: State, model: Model, rows: Array) -> Array:
-        return _tally(geometry, self._votes(geometry, state), rows)
-
-    def _votes(self, geometry: ClusterGeometry, state: State) -> tuple[Array, ...]:
-        given = np.flatnonzero(state.given)
-        truth = one_hot(state.labels[given], state.n_classes)
-        shares, errors = [], []
-        for centres, clusters in zip(geometry.centres, geometry.clusters, strict=True):
-            own = clusters[given]
-            counts = np.zeros((len(centres), state.n_classes))
-            np.add.at(counts, own, truth)
-            lenders = nearest(centres, geometry.points[given], LENDERS + 1)[0]
-            strength = LOAN * 0.5 ** np.arange(lenders.shape[1])
-            counts += strength @ truth[lenders] + 0.01 / state.n_classes
-            shares.append(counts / counts.sum(axis=1, keepdims=True))
-            left = counts[own] - truth * (1 + (lenders[own] == np.arange(len(given))[:, None]) @ strength)[:, None]
-            errors.append(((left / left.sum(axis=1, keepdims=True) - truth) ** 2).sum())
-        errors = np.array(errors)
-        weights = np.exp(-POWER * (errors - errors.min()) / np.sqrt(errors.min() + 1))
-        return tuple(weight * each for weight, each in zip(weights / weights.sum(), shares, strict=True))
+        return _tally(geometry, state.arrays, rows)
 
 
-def _tally(geometry: ClusterGeometry, votes: tuple[Array, ...], rows: Array) -> Array:
-    return sum(each[clusters[rows]] for each, clusters in zip(votes, geometry.clusters, strict=True))
+def _vote(centres: Array, clusters: Array, points: Array, truth: Array) -> tuple[Array, float]:
+    """Each cluster's class shares, and their squared error on the labelled `points` when each is left out."""
+    lenders, distances = nearest(centres, points, len(LOANS))
+    usual = np.median(distances[clusters, -1]) + 1e-12
+    loans = LOANS[: lenders.shape[1]] * usual / np.maximum(distances, usual)  # from afar, little is lent
+    counts = np.einsum("ij,ijk->ik", loans, truth[lenders]) + DOUBT / truth.shape[1]
+    np.add.at(counts, clusters, truth)
+    own_loans = np.where(lenders[clusters] == np.arange(len(points))[:, None], loans[clusters], 0)
+    others = counts[clusters] - truth * (1 + own_loans.sum(axis=1, keepdims=True))
+    error = ((others / others.sum(axis=1, keepdims=True) - truth) ** 2).sum()
+    return counts / counts.sum(axis=1, keepdims=True), float(error)
+
+
+def _tally(geometry: ClusterGeometry, votes: Mapping[str, Array], rows: Array) -> Array:
+    return reduce(np.add, (votes[f"votes_{i}"][clusters[rows]] for i, clusters in enumerate(geometry.clusters)))
 
 
 def _cluster_of(points: Array, centres: Array) -> Array:

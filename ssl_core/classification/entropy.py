@@ -3,16 +3,32 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
 
 from ssl_core.classification.network import Loss
 from ssl_core.classification.network_method import NetworkMethod
-from ssl_core.features import Array, Features, Matrix
+from ssl_core.features import Features, Matrix
 from ssl_core.projection import ProjectedGeometry, fit_denoising
 
 
 class EntropyClassifier(NetworkMethod[ProjectedGeometry]):
+    """Train a network to fit the labels and to be sure of the unlabelled rows, which moves its boundaries off them.
+
+    Parameters
+    ----------
+    unlabeled_weight : λ, the final weight of the mean entropy over U.
+    hidden : the number of units in each hidden layer. With none, the model is linear.
+    max_iter : the number of iterations, over which λ grows from 0.
+    random_state : the seed of the first weights and of the batches.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
+    >>> y = ["low", None, None, None, None, None, None, "high"]
+    >>> EntropyClassifier(hidden=()).fit(X, y).predict([[4], [9]]).tolist()
+    ['low', 'high']
+    """
+
     def __init__(
         self,
         unlabeled_weight: NonNegativeFloat = 0.5,
@@ -28,10 +44,5 @@ class EntropyClassifier(NetworkMethod[ProjectedGeometry]):
     def prepare(self, X: Matrix, features: Features) -> ProjectedGeometry:
         return ProjectedGeometry.of(X, features, fit_denoising(X, features))
 
-    def weigh(self, loss: Loss, ramp: float) -> Loss:
+    def weigh(self, geometry: ProjectedGeometry, loss: Loss, ramp: float) -> Loss:
         return replace(loss, entropy=ramp * self.unlabeled_weight)
-
-    def draw_unlabeled(
-        self, geometry: ProjectedGeometry, unlabeled: Array, shape: tuple[int, int], rng: np.random.Generator
-    ) -> Array:
-        return rng.choice(unlabeled, shape)

@@ -1,28 +1,59 @@
 """Expectation maximisation on Gaussian classes."""
 
+from dataclasses import replace
+from typing import Literal
+
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from sklearn.base import clone
 
 from ssl_core.classification.em import EMMethod, Mixture
 from ssl_core.classification.gaussians import Covariance, Shrinkage, fit_gaussians
+from ssl_core.classification.linear import one_hot
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.graph.neighbors import nearest, refine_centres
-from ssl_core.loop import State
+from ssl_core.graph.weights import distinct_rows
+from ssl_core.loop import State, solve
 from ssl_core.projection import ProjectedGeometry, Projection, fit_components
+from ssl_core.scaling import column_variances
 from ssl_core.tails import fit_compressed_scaling
 
 MOST_FEATURES = 50
-U_TO_L = 10.0
-EXTRA = 1.0
+UNLABELED_TO_LABELED = 3.0
+SHRINKAGE_PER_FEATURE = 0.3
+TRIAL_FOLDS, TRIAL_ITERATIONS, TRIAL_ROWS = 3, 4, 1000
 
 
 class GaussianEMClassifier(EMMethod[ProjectedGeometry]):
+    """Fit a Gaussian to each class, soft-label U with them, fit them again on L and U, and repeat.
+
+    The features are scaled and, if there are more than 50, replaced by that many principal components.
+
+    Parameters
+    ----------
+    covariance : ``tied`` is one matrix for all, ``full`` one a component, and ``diag`` a variance for each feature of
+        each. ``auto`` is ``tied``, unless ``full`` is clearly better at predicting labels that were left out.
+    n_components : the Gaussians in each class, or as many as it has distinct labelled rows.
+    unlabeled_weight : λ, what an unlabelled row counts for. By default U weighs at most three times L.
+    shrinkage : how far covariances are drawn towards a sphere, relative to the weight of their rows.
+    balance : hold U's classes to the proportions of L. The likelihood may then fall.
+    max_iter : the most iterations.
+    tol : stop once no more than this share of U's probability moves in an iteration.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
+    >>> y = ["low", None, None, None, "high", None, None, None]
+    >>> GaussianEMClassifier().fit(X, y).predict([[6], [7]]).tolist()  # the labels alone would part them at 5
+    ['low', 'high']
+    """
+
     def __init__(
         self,
-        covariance: Covariance = "tied",
+        covariance: Literal["auto"] | Covariance = "auto",
         n_components: PositiveInt = 1,
         unlabeled_weight: NonNegativeFloat | None = None,
-        shrinkage: PositiveFloat = 0.1,
+        shrinkage: PositiveFloat = 0.02,
         balance: bool = False,
         max_iter: PositiveInt = 20,
         tol: NonNegativeFloat = 2e-3,
@@ -40,25 +71,47 @@ class GaussianEMClassifier(EMMethod[ProjectedGeometry]):
             return ProjectedGeometry.of(X, features, fit_components(X, features, MOST_FEATURES))
         return ProjectedGeometry.of(X, features, Projection(fit_compressed_scaling(X, features)))
 
+    def start(self, geometry: ProjectedGeometry, y: Array) -> State:
+        state = super().start(geometry, y)
+        covariance = self._choose_covariance(geometry, state) if self.covariance == "auto" else self.covariance
+        return replace(state, arrays={**state.arrays, "covariance": np.array(covariance)})
+
     def first_memberships(self, geometry: ProjectedGeometry, state: State) -> Array:
-        memberships = np.zeros((len(state.labels), state.n_classes * self.n_components))
-        for code in range(state.n_classes):
-            rows = np.flatnonzero(state.labels == code)
-            points = geometry.points[rows]
-            centres = refine_centres(points, points[: self.n_components], max_steps=10)
-            memberships[rows, code * self.n_components + nearest(points, centres, 1)[0].ravel()] = 1
-        return memberships
+        """A class's labelled rows are dealt to its components by k-means."""
+        components = state.labels * self.n_components
+        for code in range(state.n_classes if self.n_components > 1 else 0):
+            points = geometry.points[state.labels == code]
+            seeds = points[distinct_rows(points)[1][: self.n_components]]
+            components[state.labels == code] += nearest(points, refine_centres(points, seeds, 10), 1)[0].ravel()
+        return one_hot(components, state.n_classes * self.n_components)
 
     def weight_of_unlabeled(self, geometry: ProjectedGeometry, state: State) -> float:
         if self.unlabeled_weight is not None:
             return self.unlabeled_weight
-        return min(1.0, U_TO_L * state.given.sum() / max((~state.given).sum(), 1))
+        return min(1.0, UNLABELED_TO_LABELED * state.given.sum() / max((~state.given).sum(), 1))
 
     def maximize(self, geometry: ProjectedGeometry, state: State, memberships: Array) -> Mixture:
-        total = self._row_weights(geometry, state).sum()
-        rows = (
-            self.shrinkage * total / (1 if self.covariance == "tied" else memberships.shape[1])
-            + EXTRA * geometry.points.shape[1]
-        )
-        shrinkage = Shrinkage(rows, float(geometry.points.var(axis=0).mean()) or 1.0)
-        return fit_gaussians(geometry.projection, geometry.points, memberships, self.covariance, shrinkage)
+        points, covariance = geometry.points, state.arrays["covariance"].item()
+        weight = self._row_weights(geometry, state).sum() / (1 if covariance == "tied" else memberships.shape[1])
+        rows = self.shrinkage * weight + SHRINKAGE_PER_FEATURE * points.shape[1]
+        shrinkage = Shrinkage(rows, float(column_variances(points).mean()) or 1.0)
+        return fit_gaussians(geometry.projection, points, memberships, covariance, shrinkage)
+
+    def _choose_covariance(self, geometry: ProjectedGeometry, state: State) -> Covariance:
+        """Cross-validate a few iterations of each on a sample. `full` has to win by a standard error."""
+        rng = np.random.default_rng(0)
+        most = max(TRIAL_ROWS // state.n_classes, TRIAL_FOLDS)
+        by_class = [rng.permutation(np.flatnonzero(state.labels == code))[:most] for code in range(state.n_classes)]
+        if min(map(len, by_class)) < TRIAL_FOLDS:
+            return "tied"
+        rows = np.concatenate([*by_class, rng.permutation(np.flatnonzero(~state.given))[:TRIAL_ROWS]])
+        sample, y = replace(geometry, X=geometry.X[rows], points=geometry.points[rows]), state.labels[rows]
+
+        def errors(covariance: Covariance, fold: int) -> Array:
+            held_out = ~np.isnan(y) & (np.arange(len(y)) % TRIAL_FOLDS == fold)
+            trial = clone(self).set_params(covariance=covariance, max_iter=TRIAL_ITERATIONS)
+            answers = solve(trial, sample, np.where(held_out, np.nan, y))[1].predict(sample.X[held_out])
+            return ((answers - one_hot(y[held_out], state.n_classes)) ** 2).sum(axis=1)
+
+        gains = np.concatenate([errors("tied", fold) - errors("full", fold) for fold in range(TRIAL_FOLDS)])
+        return "full" if gains.mean() > gains.std() / np.sqrt(len(gains)) + 1e-3 else "tied"

@@ -7,6 +7,7 @@ import numpy as np
 
 from ssl_core.classification.em import Mixture
 from ssl_core.features import Array, Matrix
+from ssl_core.graph.neighbors import squared_lengths
 from ssl_core.parallel import map_rows, thread_map
 from ssl_core.projection import Projection
 
@@ -62,8 +63,8 @@ class GaussianMixture(Mixture):
             return points**2 @ precisions.T - 2 * points @ (means * precisions).T + (means**2 * precisions).sum(axis=1)
         if len(whiteners) == 1:
             points, means = points @ whiteners[0], means @ whiteners[0]
-            return _squared_lengths(points)[:, None] - 2 * points @ means.T + _squared_lengths(means)
-        return np.column_stack([_squared_lengths((points - m) @ w) for m, w in zip(means, whiteners, strict=True)])
+            return squared_lengths(points)[:, None] - 2 * points @ means.T + squared_lengths(means)
+        return np.column_stack([squared_lengths((points - m) @ w) for m, w in zip(means, whiteners, strict=True)])
 
 
 def fit_gaussians(
@@ -89,7 +90,3 @@ def fit_gaussians(
         scatters = np.array(thread_map(scatter, range(len(sizes))))
         covariances = (scatters + extra * identity) / (sizes + shrinkage.rows)[:, None, None]
     return GaussianMixture(projection, sizes / sizes.sum(), means, covariances, shrinkage)
-
-
-def _squared_lengths(rows: Array) -> Array:
-    return np.einsum("ij,ij->i", rows, rows)

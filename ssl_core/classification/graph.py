@@ -17,7 +17,7 @@ from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State
 from ssl_core.projection import fit_denoising
 
 SHARPNESS = 2.0
-LARGEST_OFFSET = 3.0
+LARGEST_OFFSET = 1.0
 FAINT = 1e-3
 """A node that gets this share of the usual amount of label is half way to knowing nothing."""
 

@@ -13,19 +13,57 @@ from ssl_core.features import Array, Features, Matrix
 from ssl_core.graph.weights import build_graph
 from ssl_core.projection import ProjectedGeometry, fit_denoising
 
+SMOOTHNESS = 2.0
+HIGHEST_LOCALITY = 1000.0
+
 
 @dataclass(frozen=True)
-class EdgeGeometry(ProjectedGeometry):
-    """`ends` is (2, n_edges) row numbers, and `cumulative` the running share of the edges' weight."""
+class WalkGeometry(ProjectedGeometry):
+    """The graph as a random walk.
 
-    ends: Array
+    Attributes
+    ----------
+    node_of : (n_rows,) each row's node.
+    targets : (n_edges,) the row that each edge leads to, node by node.
+    cumulative : (n_edges,) the running sum of the edges' chances, so that those of node i lie between i and i + 1.
+    locality : how many times longer a random pair's squared distance is than an edge's.
+    """
+
+    node_of: Array
+    targets: Array
     cumulative: Array
+    locality: float
+
+    def walk(self, rows: Array, rng: np.random.Generator) -> Array:
+        """A neighbour of each row, drawn in proportion to the weight of its edge."""
+        return self.targets[np.searchsorted(self.cumulative[:-1], self.node_of[rows] + rng.random(rows.shape))]
 
 
-class GraphNetClassifier(NetworkMethod[EdgeGeometry]):
+class GraphNetClassifier(NetworkMethod[WalkGeometry]):
+    """Train a network to fit the labels, and to give neighbouring rows the same answer.
+
+    Unlike label propagation, the result is a function of the features, and predicting needs no neighbour search.
+
+    Parameters
+    ----------
+    smoothness : λ, the final weight of S. By default it is higher the nearer that neighbours are than other rows.
+    layer : take S on this hidden layer, counted from 1. By default it is taken on the probabilities.
+    hidden : the number of units in each hidden layer.
+    n_neighbors : the edges that a row draws.
+    max_iter : the number of iterations, over which λ grows from 0.
+    random_state : the seed of the first weights and of the batches.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
+    >>> y = ["low", None, None, None, None, None, None, "high"]
+    >>> GraphNetClassifier(n_neighbors=2).fit(X, y).predict([[4], [9]]).tolist()
+    ['low', 'high']
+    """
+
     def __init__(
         self,
-        smoothness: NonNegativeFloat = 3.0,
+        smoothness: NonNegativeFloat | None = None,
         layer: PositiveInt | None = None,
         hidden: Sequence[PositiveInt] = (64,),
         n_neighbors: PositiveInt = 10,
@@ -39,25 +77,25 @@ class GraphNetClassifier(NetworkMethod[EdgeGeometry]):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def prepare(self, X: Matrix, features: Features) -> EdgeGeometry:
+    def prepare(self, X: Matrix, features: Features) -> WalkGeometry:
         if self.layer is not None and self.layer > len(self.hidden):
             raise InputError(
-                f"layer is {self.layer}, but the network has {len(self.hidden)} hidden layers. "
-                "Choose one of them, or leave layer out to smooth the output."
+                f"layer is {self.layer}, but hidden is {list(self.hidden)}. "
+                "Choose one of its layers, or leave layer out to smooth the probabilities."
             )
         projection = fit_denoising(X, features)
         points = projection.apply(X)
         graph = build_graph(points, self.n_neighbors)
         edges, first_rows = graph.weights.tocoo(), np.unique(graph.node_of, return_index=True)[1]
-        ends = first_rows[np.array(edges.coords)]
-        return EdgeGeometry(X, features, projection, points, ends, np.cumsum(edges.data / edges.data.sum()))
+        targets = first_rows[edges.col] if edges.nnz else first_rows  # a lone node is its own neighbour
+        cumulative = np.cumsum(edges.data / graph.weights.sum(axis=1)[edges.row])
+        locality = 2 * points.var(axis=0).sum() / max(np.mean(graph.affinity.reach**2), 1e-300)
+        locality = min(float(locality), HIGHEST_LOCALITY)
+        return WalkGeometry(X, features, projection, points, graph.node_of, targets, cumulative, locality)
 
-    def weigh(self, loss: Loss, ramp: float) -> Loss:
-        return replace(loss, smoothness=ramp * self.smoothness, layer=self.layer)
+    def weigh(self, geometry: WalkGeometry, loss: Loss, ramp: float) -> Loss:
+        weight = SMOOTHNESS * geometry.locality**0.5 if self.smoothness is None else self.smoothness
+        return replace(loss, smoothness=ramp * weight, layer=self.layer)
 
-    def draw_unlabeled(
-        self, geometry: EdgeGeometry, unlabeled: Array, shape: tuple[int, int], rng: np.random.Generator
-    ) -> Array:
-        if not len(geometry.cumulative):  # every row is the same
-            return rng.choice(unlabeled, shape)
-        return np.hstack(geometry.ends[:, np.searchsorted(geometry.cumulative[:-1], rng.random(shape))])
+    def partners(self, geometry: WalkGeometry, rows: Array, rng: np.random.Generator) -> Array:
+        return geometry.walk(rows, rng)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from ssl_core.classification.linear import LinearModel
 from ssl_core.features import Array, Matrix
+from ssl_core.graph.neighbors import dense_product, squared_lengths
 from ssl_core.loop import Model
 from ssl_core.parallel import map_rows
 
-MOST_LANDMARKS = 400
+MOST_LANDMARKS = 300
 WIDTH = 2.0
 
 
@@ -56,7 +56,7 @@ def fit_landmarks(rows: Matrix, gamma: float | None, rng: np.random.Generator) -
 
 
 def _squared_distances(rows: Matrix, points: Matrix) -> Array:
-    distances = -2 * safe_sparse_dot(rows, points.T, dense_output=True)
-    distances += row_norms(rows, squared=True)[:, None]
-    distances += row_norms(points, squared=True)
+    distances = -2 * dense_product(rows, points.T)
+    distances += squared_lengths(rows)[:, None]
+    distances += squared_lengths(points)
     return np.maximum(distances, 0, out=distances)

@@ -6,9 +6,11 @@ Both minimise ½‖w‖² + Σ cost·loss with an unpenalised bias, by Newton's 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ssl_core.features import Array, Matrix
 from ssl_core.loop import Model
@@ -17,8 +19,14 @@ MAX_NEWTON_STEPS = 100
 MAX_CG_STEPS = 200
 SHORTEST_STEP = 1e-10
 
-Loss: TypeAlias = Callable[[Array], tuple[float, Array, Callable[[Array], Array]]]
-"""From scores to the loss, its gradient in the scores, and the product with its Hessian."""
+
+class Expansion(NamedTuple):
+    """A loss at some scores: its `gradient` in them, the product with its Hessian, and that Hessian's `trace`."""
+
+    value: float
+    gradient: Array
+    curve: Callable[[Array], Array]
+    trace: float
 
 
 def softmax(scores: Array) -> Array:
@@ -63,14 +71,15 @@ def fit_logistic(
     targets = memberships * (C / 2 if memberships.shape[1] == 2 else C)
     costs = targets.sum(axis=1, keepdims=True)
 
-    def loss(scores: Array) -> tuple[float, Array, Callable[[Array], Array]]:
+    def loss(scores: Array) -> Expansion:
         log_p = scores - log_sum_exp(scores)[:, None]
         p = np.exp(log_p)
         weighted = costs * p
-        return (
+        return Expansion(
             -float(np.vdot(targets, log_p)),
             weighted - targets,
             lambda change: weighted * (change - np.einsum("ij,ij->i", p, change)[:, None]),
+            float(np.vdot(weighted, 1 - p)),
         )
 
     return _minimise(X, loss, costs.ravel(), memberships.shape[1], start, tol)
@@ -89,22 +98,25 @@ def fit_svm(
         signs = signs[:, 1:]
         start = start and LinearModel(start.coef[:, 1:], start.intercept[1:])
 
-    def loss(scores: Array) -> tuple[float, Array, Callable[[Array], Array]]:
+    def loss(scores: Array) -> Expansion:
         slack = np.maximum(1 - signs * scores, 0)
         curvature = 2 * row_costs[:, None] * (slack > 0)
         pull = curvature * slack
-        return float(np.vdot(pull, slack)) / 2, -signs * pull, lambda change: curvature * change
+        return Expansion(np.vdot(pull, slack) / 2, -signs * pull, lambda change: curvature * change, curvature.sum())
 
     model = _minimise(X, loss, row_costs, signs.shape[1], start, tol)
     return LinearModel(model.coef * [-1, 1], model.intercept * [-1, 1]) if n_classes == 2 else model
 
 
 def _minimise(
-    X: Matrix, loss: Loss, costs: Array, n_outputs: int, start: LinearModel | None, tol: float
+    X: Matrix, loss: Callable[[Array], Expansion], costs: Array, n_outputs: int, start: LinearModel | None, tol: float
 ) -> LinearModel:
     """The last row of the weights is the bias at the rows' centre, which keeps the problem well conditioned."""
     transposed = X.T
-    centre = transposed @ costs / costs.sum()
+    shares = costs / costs.sum()
+    centre = transposed @ shares
+    squares = shares @ X.power(2) if sparse.issparse(X) else np.einsum("i,ij,ij->j", shares, X, X)
+    variances = np.append(np.maximum(squares - centre**2, 0), 1)[:, None]
 
     def forward(weights: Array) -> Array:
         return X @ weights[:-1] + (weights[-1] - centre @ weights[:-1])
@@ -115,6 +127,9 @@ def _minimise(
         result[:-1] = transposed @ pull - centre[:, None] * result[-1] + weights[:-1]
         return result
 
+    def hessian(at: Expansion, change: Array) -> Array:
+        return backward(at.curve(forward(change)), change)
+
     def penalty(weights: Array) -> float:
         return float(np.vdot(weights[:-1], weights[:-1])) / 2
 
@@ -122,15 +137,15 @@ def _minimise(
     if start is not None:
         weights[:-1], weights[-1] = start.coef, start.intercept + centre @ start.coef
     scores = forward(weights)
-    value, pull, curve = loss(scores)
+    here = loss(scores)
     for _ in range(MAX_NEWTON_STEPS):
-        objective, gradient = value + penalty(weights), backward(pull, weights)
-        direction = _newton_direction(lambda v, curve=curve: backward(curve(forward(v)), v), gradient)  # type: ignore[misc]
+        objective, gradient = here.value + penalty(weights), backward(here.gradient, weights)
+        direction = _newton_direction(partial(hessian, here), 1 + variances * here.trace / n_outputs, gradient)
         promised = -float(np.vdot(gradient, direction))
         change, length = forward(direction), 1.0
         while True:
-            value, pull, curve = loss(scores + length * change)
-            enough = value + penalty(weights + length * direction) <= objective - 1e-4 * length * promised
+            here = loss(scores + length * change)
+            enough = here.value + penalty(weights + length * direction) <= objective - 1e-4 * length * promised
             if enough or length < SHORTEST_STEP:
                 break
             length /= 2
@@ -140,10 +155,10 @@ def _minimise(
     return LinearModel(weights[:-1], weights[-1] - centre @ weights[:-1])
 
 
-def _newton_direction(hessian: Callable[[Array], Array], gradient: Array) -> Array:
-    """Conjugate gradients, cut short once the residual is a twentieth of the gradient."""
-    direction, residual, search = np.zeros_like(gradient), -gradient, -gradient
-    size = np.vdot(residual, residual)
+def _newton_direction(hessian: Callable[[Array], Array], diagonal: Array, gradient: Array) -> Array:
+    """Conjugate gradients, scaled by the Hessian's rough `diagonal`, until a twentieth of the gradient is left."""
+    direction, residual, search = np.zeros_like(gradient), -gradient, -gradient / diagonal
+    size = np.vdot(residual, search)
     small_enough = size / 400
     for _ in range(MAX_CG_STEPS):
         image = hessian(search)
@@ -152,8 +167,9 @@ def _newton_direction(hessian: Callable[[Array], Array], gradient: Array) -> Arr
             break
         direction += size / curvature * search
         residual = residual - size / curvature * image
-        previous, size = size, np.vdot(residual, residual)
+        downhill = residual / diagonal
+        previous, size = size, np.vdot(residual, downhill)
         if size <= small_enough:
             break
-        search = residual + size / previous * search
+        search = downhill + size / previous * search
     return direction

@@ -1,6 +1,6 @@
 """A small neural network, its loss with two optional terms on unlabelled rows, and Adam."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -75,11 +75,11 @@ class Loss:
     ----------
     decay : ½‖parameters‖².
     entropy : the mean of −Σ p·ln p over the other rows.
-    balance : −Σ prior·ln(mean p) over those rows, which is least when their classes are in the `priors`' proportions.
+    balance : −Σ share·ln(mean p) over those rows, which is least when their classes have these `shares`.
     smoothness : the mean of ‖y_i − y_j‖² over the edges, where y is the hidden `layer` (from 1), or else p.
     """
 
-    priors: Array
+    shares: Array
     decay: float = 0.0
     entropy: float = 0.0
     balance: float = 0.0
@@ -115,10 +115,10 @@ class Loss:
         n_others = p[others].shape[1]
         if not n_others:
             return 0.0, by_p
-        shares = p[others].sum(axis=1) / n_others + 1e-9
+        mean_p = p[others].sum(axis=1) / n_others + 1e-9
         value = -self.entropy * (p[others] * log_p[others]).sum() / n_others
-        value -= self.balance * self.priors @ np.log(shares)
-        by_p[others] = -(self.entropy * (log_p[others] + 1) + self.balance * (self.priors / shares)[:, None]) / n_others
+        value -= self.balance * self.shares @ np.log(mean_p)
+        by_p[others] = -(self.entropy * (log_p[others] + 1) + self.balance * (self.shares / mean_p)[:, None]) / n_others
         if self.layer is None:
             value += self._pull_together(p.T, by_p.T, batch)
         return value, by_p
@@ -134,13 +134,13 @@ class Loss:
         return weight * (gaps * gaps).sum()
 
 
-def train(network: Network, loss: Loss, draw: Callable[[], Batch], n_steps: int, rate: float) -> tuple[Network, float]:
+def train(network: Network, loss: Loss, batches: Iterator[Batch], n_steps: int, rate: float) -> tuple[Network, float]:
     """Adam (Kingma and Ba 2015). Returns the mean network and loss of the later steps, which are steadier."""
     current = Network(network.sizes, network.parameters.copy())
     mean, square, total = np.zeros((3, len(network.parameters)), network.parameters.dtype)
     values = []
     for step in range(1, n_steps + 1):
-        value, gradient = loss(current, draw())
+        value, gradient = loss(current, next(batches))
         mean += (1 - MOMENTUM) * (gradient - mean)
         square += (1 - SQUARE_MOMENTUM) * (gradient * gradient - square)
         length = rate * (1 - SQUARE_MOMENTUM**step) ** 0.5 / (1 - MOMENTUM**step)

@@ -1,14 +1,14 @@
 """The loop of the two network methods: each iteration trains on, with more weight on the unlabelled rows."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
 from ssl_core.base import ClassificationMethod
-from ssl_core.classification.balance import class_priors
+from ssl_core.classification.balance import class_priors, plausible_shares
 from ssl_core.classification.network import Batch, Loss, Network, train
 from ssl_core.features import Array
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State, derive_seed
@@ -17,10 +17,11 @@ from ssl_core.projection import ProjectedGeometry, ProjectedModel
 BATCH_ROWS = 128
 FEWEST_STEPS, MOST_STEPS = 20, 100
 ROWS_PER_STEP = 10
+EPOCHS = 4
 RATE = 0.01
-BALANCE = 1.0
 DECAY = 0.1
-NOISE = 0.0
+BALANCE = 1.0
+LARGEST_OFFSET = 0.3
 
 PointsT = TypeVar("PointsT", bound=ProjectedGeometry)
 
@@ -28,7 +29,7 @@ PointsT = TypeVar("PointsT", bound=ProjectedGeometry)
 class NetworkMethod(ClassificationMethod[PointsT]):
     """The first iteration sees L alone. The terms on U then grow in equal steps, to their full weight in the last.
 
-    A subclass writes `weigh` and `draw_unlabeled`, and its constructor stores the attributes below.
+    A subclass writes `weigh`, and its constructor stores the attributes below.
     """
 
     hidden: Sequence[int]
@@ -36,52 +37,39 @@ class NetworkMethod(ClassificationMethod[PointsT]):
     random_state: int | None
 
     @abstractmethod
-    def weigh(self, loss: Loss, ramp: float) -> Loss:
+    def weigh(self, geometry: PointsT, loss: Loss, ramp: float) -> Loss:
         """`loss` with this method's term, at the share `ramp` of its full weight."""
 
-    @abstractmethod
-    def draw_unlabeled(
-        self, geometry: PointsT, unlabeled: Array, shape: tuple[int, int], rng: np.random.Generator
-    ) -> Array:
-        """Random row numbers, of `shape` (n_steps, n_rows) or, for both ends of as many edges, twice as wide."""
+    def partners(self, geometry: PointsT, rows: Array, rng: np.random.Generator) -> Array:
+        """For a loss on edges, the other end of an edge from each of the `rows`."""
+        return rows[:0]
+
+    def start(self, geometry: PointsT, y: Array) -> State:
+        state, rng = State.initial(y), np.random.default_rng(derive_seed(self.random_state))
+        network = Network.random(self._sizes(geometry, state), rng)
+        return replace(state, arrays={"parameters": network.parameters, "shares": class_priors(y, state.n_classes)})
 
     def step(self, geometry: PointsT, state: State) -> tuple[State, Model]:
         rng = np.random.default_rng(derive_seed(self.random_state, state.iteration))
-        given, unlabeled = np.flatnonzero(state.given), np.flatnonzero(~state.given)
-        ramp = state.iteration / (self.max_iter - 1) if self.max_iter > 1 else 1.0
-        loss = self.weigh(
-            Loss(class_priors(state.labels[given], state.n_classes), DECAY / len(given), balance=BALANCE * ramp), ramp
-        )
-        n_steps = int(np.clip(len(state.labels) // ROWS_PER_STEP, FEWEST_STEPS, MOST_STEPS))
-        if len(given) > BATCH_ROWS:
-            labeled = rng.choice(given, (n_steps, BATCH_ROWS))
-        else:
-            labeled = np.tile(given, (n_steps, 1))
-        others = np.empty((n_steps, 0), np.intp)
-        if ramp and len(unlabeled):
-            others = self.draw_unlabeled(geometry, unlabeled, (n_steps, BATCH_ROWS), rng)
-        it = zip(labeled, others)
-        sd = np.float32(NOISE * geometry.points[:2000].std())
+        network, unlabeled = self._network(geometry, state), np.flatnonzero(~state.given)
+        loss = Loss(state.arrays["shares"], DECAY / float(state.given.sum()))
+        ramp = state.iteration / max(self.max_iter - 1, 1) if len(unlabeled) else 0
+        if ramp:
+            loss = self.weigh(geometry, replace(loss, balance=ramp * BALANCE), ramp)
+        batches = self._batches(geometry, state, unlabeled if ramp else unlabeled[:0], rng)
+        network, value = train(network, loss, batches, self._n_steps(state), RATE)
 
-        def draw():
-            a, b = next(it)
-            rows = geometry.points[np.concatenate([a, b])].astype(np.float32)
-            if NOISE:
-                rows += sd * rng.standard_normal(rows.shape, np.float32)
-            return Batch(rows, state.labels[a].astype(np.intp), BATCH_ROWS if len(b) > BATCH_ROWS else 0)
-
-        network = (
-            self._network(geometry, state) if state.iteration else Network.random(self._sizes(geometry, state), rng)
-        )
-        network, value = train(network, loss, draw, n_steps, RATE)
-        answers = network.predict(geometry.points[unlabeled])
-        stop_reason = None
-        if state.iteration + 1 >= self.max_iter:
-            stop_reason = MAX_ITER_REACHED if len(unlabeled) else NO_UNLABELED_ROWS
+        answers, shares, stop_reason = network.predict(geometry.points[unlabeled]), loss.shares, None
+        if len(unlabeled) and not state.iteration:  # once only, or the shares would follow a collapse
+            shares = plausible_shares(np.log(answers + 1e-30), shares, LARGEST_OFFSET)
+        if not len(unlabeled):
+            stop_reason = NO_UNLABELED_ROWS
+        elif state.iteration + 1 >= self.max_iter:
+            stop_reason = MAX_ITER_REACHED
         state = state.soft_label(
             answers.argmax(axis=1),
             answers.max(axis=1),
-            arrays={"parameters": network.parameters},
+            arrays={"parameters": network.parameters, "shares": shares},
             metrics={"loss": value},
             stop_reason=stop_reason,
         )
@@ -89,6 +77,25 @@ class NetworkMethod(ClassificationMethod[PointsT]):
 
     def finish(self, geometry: PointsT, state: State) -> Model:
         return ProjectedModel(geometry.projection, self._network(geometry, state))
+
+    def _n_steps(self, state: State) -> int:
+        """Without U there is one iteration, which has to train as well as all of them would."""
+        for_labels = EPOCHS * int(state.given.sum()) // BATCH_ROWS
+        if state.given.all():
+            return self.max_iter * max(for_labels, MOST_STEPS // 2)
+        return max(for_labels, min(len(state.labels) // ROWS_PER_STEP, MOST_STEPS), FEWEST_STEPS)
+
+    def _batches(self, geometry: PointsT, state: State, unlabeled: Array, rng: np.random.Generator) -> Iterator[Batch]:
+        given = np.flatnonzero(state.given)
+
+        def some(rows: Array) -> Array:
+            return rows if len(rows) <= BATCH_ROWS else rows[rng.integers(len(rows), size=BATCH_ROWS)]
+
+        while True:
+            labeled, others = some(given), some(unlabeled)
+            partners = self.partners(geometry, others, rng)
+            rows = geometry.points[np.concatenate([labeled, others, partners])].astype(np.float32)
+            yield Batch(rows, state.labels[labeled].astype(np.intp), len(partners))
 
     def _network(self, geometry: PointsT, state: State) -> Network:
         return Network(self._sizes(geometry, state), state.arrays["parameters"])

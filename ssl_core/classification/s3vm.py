@@ -1,50 +1,86 @@
 """The semi-supervised support vector machine (Joachims 1999; Sindhwani and Keerthi 2006)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
+from scipy import sparse
 
 from ssl_core.base import ClassificationMethod
-from ssl_core.classification.balance import assign_balanced, class_priors
+from ssl_core.classification.balance import assign_balanced, class_priors, plausible_shares
 from ssl_core.classification.landmarks import Landmarks, fit_landmarks
-from ssl_core.classification.linear import LinearModel, fit_svm, one_hot
+from ssl_core.classification.linear import LinearModel, fit_svm, softmax
 from ssl_core.features import Array, Features, Matrix
-from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State, derive_seed
-from ssl_core.projection import ProjectedGeometry, ProjectedModel, fit_denoising
+from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed
+from ssl_core.projection import ProjectedModel, Projection, fit_denoising
 from ssl_core.scaling import column_variances
 
-MOST_UNLABELED_ROWS = 6000
+MOST_ROWS = 6000
 MOST_FEATURES_FOR_RBF = 1000
-MAX_SWITCHING_ROUNDS = 4
+UNLABELED_TO_LABELED = 5.0
 GROWTH = 3.0
-SHARPNESS = 2.0
-TOLERANCE = 1e-3
-U_TO_L = 10.0
+MAX_SWITCHING_ROUNDS = 3
+SETTLED_SHARE = 0.002
+TOLERANCE = 1e-2
+LOG_ODDS_PER_MARGIN = 2.0
+LARGEST_OFFSET = 0.1
 
 
 @dataclass(frozen=True)
-class MarginGeometry(ProjectedGeometry):
+class MarginGeometry(Geometry):
+    """The space in which the margin is measured.
+
+    Attributes
+    ----------
+    landmarks : the RBF kernel's features, or None for the linear kernel.
+    sample : the rows whose labels are searched for, which are all rows unless the table is large.
+    points : those rows in that space.
+    """
+
+    projection: Projection
     landmarks: Landmarks | None
     sample: Array
-    sample_features: Matrix
-    cost_unit: float
+    points: Matrix
+    spread: float
 
-    def features_of(self, rows: Array) -> Matrix:
-        return self.landmarks.features(self.points[rows]) if self.landmarks else self.points[rows]
+    def embed(self, rows: Array) -> Matrix:
+        points = self.projection.apply(self.X[rows])
+        return self.landmarks.features(points) if self.landmarks else points
 
 
 class S3VM(ClassificationMethod[MarginGeometry]):
+    """Look for the labelling of U that gives the widest margin, so that boundaries run where rows are few.
+
+    Each iteration triples the cost of an unlabelled row. It then switches labels under the class balance and fits
+    the machine again, in turns, neither of which can raise the objective.
+
+    Parameters
+    ----------
+    kernel : ``auto`` is ``linear`` for text or more than 1,000 features, and else ``rbf``.
+    C : the cost of a labelled row's squared hinge loss. The linear kernel is scaled to a total variance of 1.
+    unlabeled_weight : an unlabelled row's final cost, as a share of `C`. By default U weighs at most five times L.
+    gamma : γ of the kernel exp(−γ·distance²), in scaled units. By default it follows the mean distance.
+    max_iter : the number of iterations.
+    random_state : the seed of the kernel's landmarks and, in a large table, of the rows that are searched.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [4], [8], [9], [10], [11], [12]]
+    >>> y = ["low", None, None, None, None, None, None, None, None, "high"]
+    >>> S3VM(kernel="linear").fit(X, y).predict([[5], [7]]).tolist()
+    ['low', 'high']
+    """
+
     text_encoding = "tfidf"
 
     def __init__(
         self,
         kernel: Literal["auto", "linear", "rbf"] = "auto",
-        C: PositiveFloat = 1.0,
+        C: PositiveFloat = 2.0,
         unlabeled_weight: PositiveFloat | None = None,
         gamma: PositiveFloat | None = None,
-        max_iter: PositiveInt = 6,
+        max_iter: PositiveInt = 5,
         random_state: int | None = 0,
     ) -> None:
         self.kernel = kernel
@@ -57,56 +93,56 @@ class S3VM(ClassificationMethod[MarginGeometry]):
     def prepare(self, X: Matrix, features: Features) -> MarginGeometry:
         rng = np.random.default_rng(derive_seed(self.random_state))
         projection = fit_denoising(X, features)
-        points = projection.apply(X)
-        sample = np.sort(rng.permutation(X.shape[0])[:MOST_UNLABELED_ROWS])
-        is_text = features.of_kind("word").any() or X.shape[1] > MOST_FEATURES_FOR_RBF
-        if self.kernel == "linear" or (self.kernel == "auto" and is_text):
-            return MarginGeometry(
-                X, features, projection, points, None, sample, points[sample], 1 / (column_variances(points).sum() or 1)
-            )
+        sample = np.sort(rng.permutation(X.shape[0])[:MOST_ROWS])
+        points = projection.apply(X[sample])
+        is_wide = features.of_kind("word").any() or X.shape[1] > MOST_FEATURES_FOR_RBF
+        if self.kernel == "linear" or (self.kernel == "auto" and is_wide):
+            return MarginGeometry(X, features, projection, None, sample, points, column_variances(points).sum() or 1.0)
         landmarks = fit_landmarks(points, self.gamma, rng)
-        return MarginGeometry(
-            X, features, projection, points, landmarks, sample, landmarks.features(points[sample]), 1.0
-        )
+        return MarginGeometry(X, features, projection, landmarks, sample, landmarks.features(points), 1.0)
+
+    def start(self, geometry: MarginGeometry, y: Array) -> State:
+        state = State.initial(y)
+        machine = fit_svm(geometry.embed(state.given), y[state.given], state.n_classes, self.C / geometry.spread)
+        return replace(state, arrays=vars(machine))
 
     def step(self, geometry: MarginGeometry, state: State) -> tuple[State, Model]:
-        from scipy import sparse
-
-        given, n_classes = np.flatnonzero(state.given), state.n_classes
-        truth, priors = state.labels[given], class_priors(state.labels[given], n_classes)
-        labeled, unlabeled = geometry.features_of(given), geometry.sample_features[~state.given[geometry.sample]]
-        cost, n_unlabeled = self.C * geometry.cost_unit, unlabeled.shape[0]
-        machine = self._machine(state) if state.iteration else fit_svm(labeled, truth, n_classes, cost)
-        if n_unlabeled:
-            weight = self.unlabeled_weight or min(1.0, U_TO_L * len(given) / n_unlabeled)
-            weight *= GROWTH ** (state.iteration + 1 - self.max_iter)
-            rows = (
-                sparse.vstack([labeled, unlabeled], format="csr")
-                if sparse.issparse(labeled)
-                else np.vstack([labeled, unlabeled])
-            )
-            costs = cost * np.repeat([1, weight], [len(given), n_unlabeled])
-            labels = None
-            for _ in range(MAX_SWITCHING_ROUNDS):
-                m = machine.margins(unlabeled)
-                previous, labels = (
-                    labels,
-                    assign_balanced(np.maximum(1 + m, 0) ** 2 - np.maximum(1 - m, 0) ** 2, priors),
-                )
-                if np.array_equal(previous, labels):
-                    break
-                machine = fit_svm(rows, np.concatenate([truth, labels]), n_classes, costs, machine, TOLERANCE)
-        stop_reason = None
-        if not n_unlabeled:
-            stop_reason = NO_UNLABELED_ROWS
-        elif state.iteration + 1 >= self.max_iter:
-            stop_reason = MAX_ITER_REACHED
-        state = state.advance(arrays={"coef": machine.coef, "intercept": machine.intercept}, stop_reason=stop_reason)
+        is_open = ~state.given[geometry.sample]
+        if is_open.any():
+            state = self._switch_labels(geometry, state, is_open)
+        else:
+            state = state.advance(stop_reason=NO_UNLABELED_ROWS)
         return state, self.finish(geometry, state)
 
     def finish(self, geometry: MarginGeometry, state: State) -> Model:
-        linear = LinearModel(SHARPNESS * state.arrays["coef"], SHARPNESS * state.arrays["intercept"])
+        linear = LinearModel(**{name: LOG_ODDS_PER_MARGIN * array for name, array in state.arrays.items()})
         return ProjectedModel(geometry.projection, geometry.landmarks.model(linear) if geometry.landmarks else linear)
 
-    def _machine(self, state: State) -> LinearModel:
-        return LinearModel(state.arrays["coef"], state.arrays["intercept"])
+    def _switch_labels(self, geometry: MarginGeometry, state: State, is_open: Array) -> State:
+        truth, n_open = state.labels[state.given], int(is_open.sum())
+        parts = geometry.embed(state.given), geometry.points[is_open]
+        points = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
+        weight = self.unlabeled_weight or min(1.0, UNLABELED_TO_LABELED * len(truth) / n_open)
+        weight *= GROWTH ** (state.iteration + 1 - self.max_iter)
+        costs = self.C / geometry.spread * np.repeat([1, weight], [len(truth), n_open])
+
+        machine = LinearModel(**state.arrays)
+        margins, labels = machine.margins(parts[1]), np.full(n_open, -1)
+        shares = plausible_shares(margins, class_priors(truth, state.n_classes), LARGEST_OFFSET)
+        for _ in range(MAX_SWITCHING_ROUNDS):
+            savings = np.maximum(1 + margins, 0) ** 2 - np.maximum(1 - margins, 0) ** 2
+            proposed = assign_balanced(savings, shares)
+            if np.mean(proposed != labels) <= SETTLED_SHARE:
+                break
+            labels = proposed
+            machine = fit_svm(points, np.append(truth, labels), state.n_classes, costs, machine, TOLERANCE)
+            margins = machine.margins(parts[1])
+        return state.accept(
+            geometry.sample[is_open],
+            labels,
+            softmax(LOG_ODDS_PER_MARGIN * margins)[np.arange(n_open), labels],
+            soft=True,
+            arrays=vars(machine),
+            metrics={"unlabeled_weight": weight, "share_in_margin": float(np.mean(margins.max(axis=1) < 1))},
+            stop_reason=MAX_ITER_REACHED if state.iteration + 1 >= self.max_iter else None,
+        )

@@ -1,21 +1,46 @@
 """Self-training: a classifier labels the rows that it is surest of, and learns from them."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 from sklearn.base import BaseEstimator
 
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.adapter import fit_user_classifier
-from ssl_core.classification.linear import fit_logistic, one_hot
+from ssl_core.classification.linear import LinearModel, fit_logistic, one_hot
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Model, State, derive_seed
-from ssl_core.scaling import ScaledGeometry, ScaledModel
+from ssl_core.parallel import thread_map
+from ssl_core.projection import ProjectedGeometry, ProjectedModel, fit_denoising
+
+PSEUDO_TO_GIVEN = 3.0
+TOLERANCE = 1e-4
 
 
-class SelfTrainingClassifier(ClassificationMethod[ScaledGeometry]):
-    """Move the rows that a classifier is surest of from U to L, with its labels, and fit it again."""
+class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
+    """Move the rows that a classifier is surest of from U to L, with its labels, and fit it again.
+
+    Parameters
+    ----------
+    estimator : any scikit-learn classifier. It gets the features unscaled, so put a scaler in a pipeline with it
+        if it needs one. The default is logistic regression on scaled features, in which a class's pseudo-labels
+        together weigh at most three times its real ones, so that an easy class cannot swallow the others.
+    criterion : accept the rows whose probability is above `threshold`, or the `k_best` rows.
+    threshold : see `criterion`.
+    k_best : see `criterion`.
+    n_resamples : accept a row only if this many more fits, each to a bootstrap sample of L, give it the same class.
+    max_iter : the most iterations.
+    random_state : the seed of the samples, and of an `estimator` whose own `random_state` is None.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
+    >>> y = ["low", "low", None, None, None, None, "high", "high"]
+    >>> SelfTrainingClassifier(criterion="k_best", k_best=2).fit(X, y).labeled_iter_.tolist()
+    [0, 0, 1, 2, 2, 1, 0, 0]
+    """
 
     text_encoding = "tfidf"
 
@@ -25,6 +50,7 @@ class SelfTrainingClassifier(ClassificationMethod[ScaledGeometry]):
         criterion: Literal["threshold", "k_best"] = "threshold",
         threshold: Annotated[float, Field(ge=0, le=1)] = 0.8,
         k_best: PositiveInt = 10,
+        n_resamples: NonNegativeInt = 0,
         max_iter: PositiveInt = 10,
         random_state: int | None = 0,
     ) -> None:
@@ -32,23 +58,28 @@ class SelfTrainingClassifier(ClassificationMethod[ScaledGeometry]):
         self.criterion = criterion
         self.threshold = threshold
         self.k_best = k_best
+        self.n_resamples = n_resamples
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def prepare(self, X: Matrix, features: Features) -> ScaledGeometry:
-        return ScaledGeometry.of(X, features)
+    def prepare(self, X: Matrix, features: Features) -> ProjectedGeometry:
+        return ProjectedGeometry.of(X, features, fit_denoising(X, features))
 
-    def step(self, geometry: ScaledGeometry, state: State) -> tuple[State, Model]:
+    def step(self, geometry: ProjectedGeometry, state: State) -> tuple[State, Model]:
         model = self.finish(geometry, state)
+        if isinstance(model, ProjectedModel):  # the next fit starts from this one
+            state = replace(state, arrays=vars(model.model))
         waiting = np.flatnonzero(~state.labeled)
         if not len(waiting):
             return state.advance(stop_reason=NO_UNLABELED_ROWS), model
-        probabilities = model.predict(geometry.X[waiting])
+        X = geometry.X[waiting]
+        probabilities = model.predict(X)
         labels, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+        chosen = np.flatnonzero(self._resamples_agree(geometry, state, X, labels))
         if self.criterion == "threshold":
-            chosen = np.flatnonzero(confidence > self.threshold)
+            chosen = chosen[confidence[chosen] > self.threshold]
         else:
-            chosen = np.argsort(-confidence, kind="stable")[: self.k_best]
+            chosen = chosen[np.argsort(-confidence[chosen], kind="stable")[: self.k_best]]
         stop_reason = None
         if not len(chosen):
             stop_reason = NONE_ACCEPTED
@@ -58,12 +89,28 @@ class SelfTrainingClassifier(ClassificationMethod[ScaledGeometry]):
             stop_reason = MAX_ITER_REACHED
         return state.accept(waiting[chosen], labels[chosen], confidence[chosen], stop_reason=stop_reason), model
 
-    def finish(self, geometry: ScaledGeometry, state: State) -> Model:
+    def finish(self, geometry: ProjectedGeometry, state: State) -> Model:
         return self._fit(geometry, state, np.flatnonzero(state.labeled))
 
-    def _fit(self, geometry: ScaledGeometry, state: State, rows: Array) -> Model:
-        labels = state.labels[rows]
-        if self.estimator is None:
-            return ScaledModel(geometry.scaling, fit_logistic(geometry.scaled[rows], one_hot(labels, state.n_classes)))
-        seed = derive_seed(self.random_state, state.iteration)
-        return fit_user_classifier(self.estimator, geometry.X[rows], labels, state.n_classes, seed)
+    def _resamples_agree(self, geometry: ProjectedGeometry, state: State, X: Matrix, labels: Array) -> Array:
+        """A mask of the rows of `X` that every resampled fit gives these labels. Each class is resampled apart."""
+
+        def agrees(resample: int) -> Array:
+            rng = np.random.default_rng(derive_seed(self.random_state, state.iteration, resample))
+            by_class = (np.flatnonzero(state.labels == code) for code in range(state.n_classes))
+            rows = np.concatenate([rng.choice(members, len(members)) for members in by_class])
+            return self._fit(geometry, state, rows).predict(X).argmax(axis=1) == labels
+
+        return np.all([np.ones(len(labels), bool), *thread_map(agrees, range(self.n_resamples))], axis=0)
+
+    def _fit(self, geometry: ProjectedGeometry, state: State, rows: Array) -> Model:
+        if self.estimator is not None:
+            seed = derive_seed(self.random_state, state.iteration)
+            return fit_user_classifier(self.estimator, geometry.X[rows], state.labels[rows], state.n_classes, seed)
+        memberships, pseudo = one_hot(state.labels[rows], state.n_classes), ~state.given[rows]
+        allowed = PSEUDO_TO_GIVEN * one_hot(state.labels[state.given], state.n_classes).sum(axis=0)
+        memberships[pseudo] *= allowed / np.maximum(memberships[pseudo].sum(axis=0), allowed)
+        start = LinearModel(**state.arrays) if state.arrays else None
+        return ProjectedModel(
+            geometry.projection, fit_logistic(geometry.points[rows], memberships, 1, start, TOLERANCE)
+        )

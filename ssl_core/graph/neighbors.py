@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 from scipy import sparse
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from ssl_core.features import Array, Matrix
 from ssl_core.parallel import thread_map
 
-MOST_ROWS_FOR_EXACT_SEARCH = 20_000
-CELLS_PROBED = 20
+MOST_ROWS_FOR_EXACT_SEARCH = 12_000
+CELLS_PROBED = 10
 SAMPLE_PER_CELL = 32
 LLOYD_STEPS = 4
 QUERIES_PER_TASK = 16_384
@@ -60,11 +59,7 @@ class NeighborIndex:
 
     def neighbors(self, k: int) -> tuple[Array, Array]:
         """As `query`, for the points themselves, none of which is its own neighbour."""
-        indices, distances = self.query(self.points, k + 1)
-        own = indices == np.arange(len(indices))[:, None]
-        own[~own.any(axis=1), -1] = True  # crowded out by its duplicates
-        shape = len(indices), indices.shape[1] - 1
-        return indices[~own].reshape(shape), distances[~own].reshape(shape)
+        return without_self(*self.query(self.points, k + 1))
 
     def sorted_by_cell(self) -> tuple["NeighborIndex", Array]:
         """The same points in an order that keeps neighbours close in memory, and that order."""
@@ -111,6 +106,25 @@ def nearest(rows: Matrix, points: Matrix, k: int) -> tuple[Array, Array]:
     return indices, distances.astype(np.float64)
 
 
+def without_self(indices: Array, distances: Array) -> tuple[Array, Array]:
+    """Drop each point from its own list of neighbours."""
+    own = indices == np.arange(len(indices))[:, None]
+    own[~own.any(axis=1), -1] = True  # crowded out by its duplicates
+    shape = len(indices), indices.shape[1] - 1
+    return indices[~own].reshape(shape), distances[~own].reshape(shape)
+
+
+def squared_lengths(rows: Matrix) -> Array:
+    """Of dense or sparse rows."""
+    return np.vecdot(rows, rows) if isinstance(rows, np.ndarray) else rows.multiply(rows).sum(axis=1)
+
+
+def dense_product(left: Matrix, right: Matrix) -> Array:
+    """`left @ right` as a C-ordered array, whether or not they are sparse."""
+    product = left @ right
+    return np.ascontiguousarray(product if isinstance(product, np.ndarray) else product.toarray())
+
+
 def _no_neighbors(n_rows: int, k: int) -> tuple[Array, Array]:
     return np.full((n_rows, k), -1, np.int32), np.full((n_rows, k), np.inf, np.float32)
 
@@ -122,15 +136,13 @@ def _groups(keys: Array, n_groups: int) -> list[Array]:
 
 def _scan(rows: Matrix, row_ids: Array, points: Matrix, point_ids: Array, indices: Array, distances: Array) -> None:
     """Offer every point to every row's list of neighbours, a tile at a time."""
-    lengths, point_lengths = row_norms(rows, squared=True), row_norms(points, squared=True)
-    is_sparse = sparse.issparse(rows) or sparse.issparse(points)
+    lengths, point_lengths = squared_lengths(rows), squared_lengths(points)
     for first in range(0, len(point_ids), TILE_POINTS):
         across = slice(first, first + TILE_POINTS)
         columns = points[across].T.tocsr() if sparse.issparse(points) else points[across].T
         for top in range(0, len(row_ids), TILE_QUERIES):
             down = slice(top, top + TILE_QUERIES)
-            products = safe_sparse_dot(rows[down], columns, dense_output=True) if is_sparse else rows[down] @ columns
-            tile = np.ascontiguousarray(products), lengths[down], point_lengths[across]
+            tile = dense_product(rows[down], columns), lengths[down], point_lengths[across]
             _keep_nearest(*tile, row_ids[down], point_ids[across], indices, distances)
 
 
@@ -145,20 +157,27 @@ def _keep_nearest(
     distances: Array,
 ) -> None:
     """Distances are kept in single precision, which hides the rounding that differs from batch to batch."""
-    last = distances.shape[1] - 1
+    offers = np.empty(len(point_ids), np.float32)
     for i in range(len(row_ids)):
         row, length = row_ids[i], lengths[i]
-        worst = distances[row, last]
-        for j in range(len(point_ids)):
+        worst = distances[row, -1]
+        closer = 0
+        for j in range(len(offers)):  # with no branch, this runs in vector instructions
             exact = length + point_lengths[j] - 2 * products[i, j]
-            if exact >= worst:
-                continue
-            distance = np.float32(0.0 if exact < 1e-13 * length else min(exact, 1e38))
-            if distance >= worst:
-                continue
-            place = last
-            while place > 0 and distances[row, place - 1] > distance:
-                distances[row, place], indices[row, place] = distances[row, place - 1], indices[row, place - 1]
-                place -= 1
-            distances[row, place], indices[row, place] = distance, point_ids[j]
-            worst = distances[row, last]
+            offers[j] = np.float32(0.0 if exact < 1e-13 * length else min(exact, 1e38))
+            closer += offers[j] < worst
+        if closer:
+            for j in range(len(offers)):
+                if offers[j] < worst:
+                    worst = insert_neighbor(indices, distances, row, point_ids[j], offers[j])
+
+
+@njit(cache=True, nogil=True, inline="always")
+def insert_neighbor(indices: Array, distances: Array, row: int, index: int, distance: float) -> float:
+    """Put a point into a row's sorted neighbours, of which the last drops out. Returns the new last distance."""
+    place = last = distances.shape[1] - 1
+    while place > 0 and distances[row, place - 1] > distance:
+        distances[row, place], indices[row, place] = distances[row, place - 1], indices[row, place - 1]
+        place -= 1
+    distances[row, place], indices[row, place] = distance, index
+    return distances[row, last]

@@ -15,48 +15,49 @@ from ssl_core.features import Array
 from ssl_core.graph.weights import Graph
 
 TOLERANCE = 1e-6
+LARGE_GRAPH_TOLERANCE = 1e-4
+"""Where the neighbours are themselves approximate."""
 MAX_STEPS = 2000
 LEAK = 1e-9
 """An edge from every node to the value 0. It makes each system definite, and leaves an island without labels at 0."""
 POISSON_LEAK = 1e-3
 
 
-def harmonic(graph: Graph, totals: Array, counts: Array, tol: float = TOLERANCE) -> Array:
+def harmonic(graph: Graph, totals: Array, counts: Array) -> Array:
     """Labelled nodes keep their values, and every other is the mean of its neighbours (Zhu and others 2003)."""
     free = counts == 0
     fixed = totals / np.maximum(counts, 1)[:, None]
-    return fixed + solve_laplacian(graph, LEAK, graph.weights @ fixed, free, tol)
+    return fixed + solve_laplacian(graph, LEAK, graph.weights @ fixed, free)
 
 
-def spreading(graph: Graph, totals: Array, alpha: float, tol: float = TOLERANCE) -> Array:
+def spreading(graph: Graph, totals: Array, alpha: float) -> Array:
     """(1 − α)·(I − α·D^−½·W·D^−½)⁻¹·Y, which lets a label be overruled (Zhou and others 2004)."""
     degrees = graph.weights.sum(axis=1) + LEAK
     root, hold = np.sqrt(degrees)[:, None], (1 - alpha) / alpha
-    return hold * root * solve_laplacian(graph, LEAK + hold * degrees, root * totals, tol=tol)
+    return hold * root * solve_laplacian(graph, LEAK + hold * degrees, root * totals)
 
 
-def poisson(graph: Graph, totals: Array, counts: Array, tol: float = TOLERANCE) -> Array:
+def poisson(graph: Graph, totals: Array, counts: Array) -> Array:
     """Labels, less their mean, are sources and sinks (Calder and others 2020).
 
     A small leak gives the system a solution on a graph in several pieces, where the sources of a piece do not cancel.
     """
     sources = totals - np.outer(counts, totals.sum(axis=0) / counts.sum())
-    return solve_laplacian(graph, LEAK + POISSON_LEAK * graph.weights.sum(axis=1), sources, tol=tol)
+    return solve_laplacian(graph, LEAK + POISSON_LEAK * graph.weights.sum(axis=1), sources)
 
 
-def regularized(graph: Graph, totals: Array, counts: Array, smoothing: float, tol: float = TOLERANCE) -> Array:
+def regularized(graph: Graph, totals: Array, counts: Array, smoothing: float) -> Array:
     """The values that minimise the squared error on the labelled rows + `smoothing`·S."""
-    return solve_laplacian(graph, LEAK + counts / smoothing, totals / smoothing, tol=tol)
+    return solve_laplacian(graph, LEAK + counts / smoothing, totals / smoothing)
 
 
-def solve_laplacian(
-    graph: Graph, extra: Array | float, sources: Array, free: Array | None = None, tol: float = TOLERANCE
-) -> Array:
+def solve_laplacian(graph: Graph, extra: Array | float, sources: Array, free: Array | None = None) -> Array:
     """Solve (D − W + diag(extra))·u = sources by conjugate gradients, for all columns at once.
 
     Nodes outside the mask `free` are held at 0.
     """
     weights = graph.weights
+    tol = TOLERANCE if graph.affinity.index.cells is None else LARGE_GRAPH_TOLERANCE
     diagonal = weights.sum(axis=1) + extra
     mask = np.ones(len(diagonal)) if free is None else free.astype(np.float64)
     inverse = mask / diagonal

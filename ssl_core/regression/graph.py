@@ -4,21 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
+from sklearn.linear_model import RidgeCV
 
 from ssl_core.base import RegressionMethod
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.graph import solvers
 from ssl_core.graph.model import GraphGeometry, NodeValues
-from ssl_core.graph.weights import Edges, Graph, build_graph, smoothness
+from ssl_core.graph.weights import Edges, build_graph, smoothness
 from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State
 from ssl_core.projection import ProjectedModel, fit_denoising
 from ssl_core.regression.linear import LinearModel
 
 RIDGE_PENALTIES = np.geomspace(1e-3, 1e4, 15)
-SMOOTHINGS = (0.1, 1.0, 10.0, 100.0)
-N_FOLDS = 5
-ROUGH_TOLERANCE = 1e-3
-FADE = 1e-3
+FEWEST_LABELS_FOR_TREND = 3
 
 
 @dataclass(frozen=True)
@@ -33,9 +31,25 @@ class TrendAndNodes(Model):
 
 
 class GraphRegressor(RegressionMethod[GraphGeometry]):
+    """Join each row to its nearest neighbours, and find values that fit the labels and vary little along the edges.
+
+    Parameters
+    ----------
+    smoothing : the weight of the smoothness S against the squared error on the labelled rows.
+    trend : fit a ridge regression first, and spread only what it leaves. A graph alone flattens every slope.
+    edges, n_neighbors, radius, gamma : as in `GraphClassifier`.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
+    >>> y = [5, None, None, None, None, None, None, 9]
+    >>> GraphRegressor(n_neighbors=2).fit(X, y).transduction_.round()
+    array([5., 5., 5., 5., 9., 9., 9., 9.])
+    """
+
     def __init__(
         self,
-        smoothing: PositiveFloat | None = None,
+        smoothing: PositiveFloat = 1.0,
         trend: bool = True,
         edges: Edges = "knn",
         n_neighbors: PositiveInt = 10,
@@ -55,53 +69,32 @@ class GraphRegressor(RegressionMethod[GraphGeometry]):
         return GraphGeometry(X, features, projection, graph)
 
     def step(self, geometry: GraphGeometry, state: State) -> tuple[State, Model]:
-        graph, given, unlabeled = geometry.graph, np.flatnonzero(state.given), np.flatnonzero(~state.given)
-        trend = self._fit_trend(geometry, state)
-        residuals = state.labels[given] - trend.predict(geometry.X[given])
-        nodes = graph.node_of[given]
-        smoothing = self.smoothing or _choose_smoothing(graph, nodes, residuals)
-        values = _smooth(graph, nodes, residuals, smoothing)
+        graph, unlabeled = geometry.graph, ~state.given
+        slopes, intercept = self._fit_trend(
+            geometry.projection.apply(geometry.X[state.given]), state.labels[state.given]
+        )
+        trend = LinearModel(slopes, intercept).predict(geometry.projection.apply(geometry.X))
+        totals = graph.gather(np.where(unlabeled, 0, state.labels - trend)[:, None])
+        values = solvers.regularized(graph, totals, graph.gather(state.given), self.smoothing)
         state = state.soft_label(
-            trend.predict(geometry.X[unlabeled]) + values[graph.node_of[unlabeled], 0],
-            np.ones(len(unlabeled)),
-            arrays={"values": values},
-            metrics={"smoothness": smoothness(graph.weights, values), "smoothing": smoothing},
-            stop_reason=NOTHING_TO_ITERATE if len(unlabeled) else NO_UNLABELED_ROWS,
+            trend[unlabeled] + values[graph.node_of[unlabeled], 0],
+            np.ones(unlabeled.sum()),
+            arrays={"values": values, "slopes": slopes, "intercept": np.array(intercept)},
+            metrics={"smoothness": smoothness(graph.weights, values)},
+            stop_reason=NOTHING_TO_ITERATE if unlabeled.any() else NO_UNLABELED_ROWS,
         )
         return state, self.finish(geometry, state)
 
     def finish(self, geometry: GraphGeometry, state: State) -> Model:
+        trend = LinearModel(state.arrays["slopes"], float(state.arrays["intercept"]))
         nodes = NodeValues(geometry.projection, geometry.graph.affinity, state.arrays["values"], np.zeros(1))
-        return TrendAndNodes(self._fit_trend(geometry, state), nodes)
+        return TrendAndNodes(ProjectedModel(geometry.projection, trend), nodes)
 
     def transduce(self, geometry: GraphGeometry, state: State, model: Model, rows: Array) -> Array:
         return state.labels[rows]
 
-    def _fit_trend(self, geometry: GraphGeometry, state: State) -> Model:
-        from sklearn.linear_model import RidgeCV
-
-        points, y = geometry.projection.apply(geometry.X[state.given]), state.labels[state.given]
-        if not self.trend or len(y) < 3:
-            return ProjectedModel(geometry.projection, LinearModel(np.zeros(points.shape[1]), float(y.mean())))
+    def _fit_trend(self, points: Array, y: Array) -> tuple[Array, float]:
+        if not self.trend or len(y) < FEWEST_LABELS_FOR_TREND:
+            return np.zeros(points.shape[1]), float(y.mean())
         ridge = RidgeCV(RIDGE_PENALTIES).fit(points, y)
-        return ProjectedModel(geometry.projection, LinearModel(ridge.coef_, float(ridge.intercept_)))
-
-
-def _smooth(graph: Graph, nodes: Array, y: Array, smoothing: float, tol: float = solvers.TOLERANCE) -> Array:
-    n_nodes = graph.weights.shape[0]
-    totals, counts = np.bincount(nodes, y, n_nodes), np.bincount(nodes, minlength=n_nodes)
-    return solvers.regularized(graph, totals[:, None], counts, smoothing, tol)
-
-
-def _choose_smoothing(graph: Graph, nodes: Array, y: Array) -> float:
-    folds = np.arange(len(y)) % N_FOLDS
-
-    def error(smoothing: float) -> float:
-        total = 0.0
-        for fold in np.unique(folds):
-            held = folds == fold
-            values = _smooth(graph, nodes[~held], y[~held], smoothing, ROUGH_TOLERANCE)
-            total += ((values[nodes[held], 0] - y[held]) ** 2).sum()
-        return total
-
-    return min(SMOOTHINGS, key=error)
+        return ridge.coef_, float(ridge.intercept_)

@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from ssl_core.features import Array
+from ssl_core.graph.neighbors import insert_neighbor, without_self
 from ssl_core.loop import Model
 from ssl_core.parallel import map_rows
 
@@ -42,10 +43,7 @@ class Learner:
     @classmethod
     def of(cls, model: NeighborMean) -> Self:
         """Search from scratch. It needs more than `k` points."""
-        indices, distances = model.search(np.ascontiguousarray(model.columns.T), model.k + 1)
-        own = indices == np.arange(len(indices))[:, None]
-        own[~own.any(axis=1), -1] = True  # crowded out by its duplicates
-        return cls(model, indices[~own].reshape(-1, model.k), distances[~own].reshape(-1, model.k))
+        return cls(model, *without_self(*model.search(np.ascontiguousarray(model.columns.T), model.k + 1)))
 
     def gains(self, rows: Array) -> tuple[Array, Array]:
         """Each row's prediction, and how much adding it would cut the squared error of its `k` nearest points.
@@ -66,8 +64,8 @@ class Learner:
         to_row = _distances(row, model.columns, model.p, np.empty(n_points))
         own = np.argsort(to_row, kind="stable")[: model.k]
         neighbors, distances = np.vstack([self.neighbors, own]), np.vstack([self.distances, to_row[own]])
-        for point in np.flatnonzero(to_row < self.distances[:, -1]):
-            _insert(neighbors[point], distances[point], n_points, to_row[point])
+        for point in np.flatnonzero(to_row < self.distances[:, -1]).tolist():
+            insert_neighbor(neighbors, distances, point, n_points, to_row[point])
         grown = NeighborMean(np.column_stack([model.columns, row]), np.append(model.values, value), model.k, model.p)
         return Learner(grown, neighbors, distances)
 
@@ -80,7 +78,7 @@ def _search(rows: Array, columns: Array, p: int, k: int) -> tuple[Array, Array]:
         _distances(rows[i], columns, p, to_row)
         for point in range(len(to_row)):
             if to_row[point] < distances[i, k - 1]:
-                _insert(indices[i], distances[i], point, to_row[point])
+                insert_neighbor(indices, distances, i, point, to_row[point])
     return indices, distances
 
 
@@ -100,13 +98,3 @@ def _distances(row: Array, columns: Array, p: int, out: Array) -> Array:
             for point in range(len(out)):
                 out[point] += abs(column[point] - value) ** p
     return out
-
-
-@njit(cache=True, nogil=True)
-def _insert(indices: Array, distances: Array, index: int, distance: float) -> None:
-    """Put a point into a sorted list of neighbours, from which the last drops out."""
-    place = len(indices) - 1
-    while place > 0 and distances[place - 1] > distance:
-        indices[place], distances[place] = indices[place - 1], distances[place - 1]
-        place -= 1
-    indices[place], distances[place] = index, distance
