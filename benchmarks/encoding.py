@@ -1,6 +1,6 @@
 """Time the encoder on small, tall and wordy tables, each in a process of its own, with its peak memory.
 
-    python benchmarks/encoding.py
+python benchmarks/encoding.py
 """
 
 import resource
@@ -25,7 +25,9 @@ def mixed(n_rows: int) -> pd.DataFrame:
 
 def documents(n_rows: int, n_words: int) -> pd.DataFrame:
     rng = np.random.default_rng(0)
-    words = np.array(["".join(letters) for letters in rng.choice([*"abcdefghijklmnopqrstuvwxyz"], (200_000, 6))], object)
+    words = np.array(
+        ["".join(letters) for letters in rng.choice([*"abcdefghijklmnopqrstuvwxyz"], (200_000, 6))], object
+    )
     return pd.DataFrame({"text": [" ".join(words[rng.zipf(1.2, n_words) % len(words)]) for _ in range(n_rows)]})
 
 

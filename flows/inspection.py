@@ -69,7 +69,7 @@ def _typed_columns(
     """As a run would type them, in the file's order."""
     reasons = dict.fromkeys(map(table.find, drop), "dropped, as you asked") | ({target: "the target"} if target else {})
     asked = {table.find(name): kind for name, kind in column_types.items()}
-    columns = {}
+    columns: dict[str, Column] = {}
     for frame, known in [
         (table.frame.drop(columns=list(reasons)), labeled),
         (table.frame[list(reasons)], labeled | True),

@@ -113,16 +113,28 @@ def is_marker(cell: str) -> bool:
 
 
 def parse_numbers(cells: Cells, decimal: DecimalMark) -> Array:
-    """Tidy cells as floats, with NaN for whatever is not a number. A currency or percent sign is dropped."""
+    """Tidy cells as floats, with NaN for whatever is not a number. A currency is dropped, and 5% is 0.05."""
     if (numbers := plain_numbers(cells, decimal)) is not None:
         return numbers
     cells = pc.if_else(pc.match_substring_regex(cells, _NUMBER[decimal]), cells, None)
     cells = pc.replace_substring(cells, "," if decimal == "." else ".", "")
     if (numbers := plain_numbers(cells, decimal)) is not None:
         return numbers
+    per = np.where(matches(cells, "%"), 100, 1)
     for spelling, plain in [("[−(]", "-"), (rf"{_GAP}|{_UNIT}|\)", ""), ("^(.*)-$", r"-\1"), (",", ".")]:
         cells = pc.replace_substring_regex(cells, spelling, plain)
-    return as_floats(cells.cast(pa.float64()))
+    return as_floats(cells.cast(pa.float64())) / per
+
+
+def has_odd_unit(cells: Cells) -> Array:
+    """The cells whose currency is not the commonest one, or that are the exception in having or lacking a percent."""
+    text, odd = content(cells), np.zeros(len(cells), dtype=bool)
+    units = [matches(cells, f"[{sign}]") for sign in _UNIT[1:-1] if sign.encode() in text]
+    if b"%" in text:
+        units.append(matches(cells, "[1-9]") & ~np.any(units, axis=0))
+    for rows in sorted(units, key=np.count_nonzero)[:-1]:
+        odd |= rows
+    return odd
 
 
 def strip_bounds(cells: Cells) -> Cells:

@@ -104,9 +104,12 @@ def guess_numbering(column: Column, data: pd.DataFrame, position: int, width: fl
     return column
 
 
-def earlier_answers(data: pd.DataFrame, names: list[str]) -> tuple[str, ...]:
+def earlier_answers(data: pd.DataFrame, names: list[str]) -> list[str]:
     """Users type new labels into our output, and run again. Its `prediction` would give the old labels away."""
-    if not {"prediction", "source", "label_next"} <= set(names):
-        return ()
-    sources = set(data.iloc[:, names.index("source")].dropna().astype(str))
-    return ANSWERS if sources <= {"given", "pseudo", "predicted", "test"} else ()
+    found = []
+    for suffix in (name.removeprefix("label_next") for name in names if name.startswith("label_next")):
+        if f"prediction{suffix}" in names and f"source{suffix}" in names:
+            sources = data.iloc[:, names.index(f"source{suffix}")].dropna().unique()
+            if set(map(str, sources)) <= {"given", "pseudo", "predicted", "test"}:
+                found += [answer + suffix for answer in ANSWERS]
+    return found

@@ -41,8 +41,8 @@ class Survey:
         if sparse.issparse(data):
             block = data[:, columns]
             blank = ~(np.abs(block.data) < LARGEST)
-            rows = np.searchsorted(block.indptr, np.flatnonzero(blank), side="right") - 1
-            np.add.at(blanks, (labeled[rows].astype(int), block.indices[blank]), 1)
+            blank_rows = np.searchsorted(block.indptr, np.flatnonzero(blank), side="right") - 1
+            np.add.at(blanks, (labeled[blank_rows].astype(int), block.indices[blank]), 1)
             has_zero = np.bincount(block.indices, minlength=len(columns)) < len(labeled)
             lowest[has_zero] = highest[has_zero] = 0.0
             np.minimum.at(lowest, block.indices[~blank], block.data[~blank])

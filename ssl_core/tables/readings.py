@@ -1,5 +1,6 @@
 """Every way in which a column's cells can all be read as values. Which of them is meant is decided later."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -143,7 +144,7 @@ def _read_plain_numbers(text: cells.Cells, first: list[str], markers: Markers) -
 
 def _read_spelled_numbers(text: cells.Cells, first: list[str], markers: Markers) -> Readings | None:
     """With separators of thousands, units, or an accountant's minus."""
-    if not all(map(cells.is_number, first)):
+    if not all(map(cells.is_number, first)) or cells.has_odd_unit(text).any():
         return None
     ways: dict[Way, Array] = {}
     for mark in MARKS:
@@ -169,11 +170,8 @@ def _read_unmarked(text: cells.Cells, numbers: Array) -> Readings:
     if suspects.any() and cells.is_code(text.filter(suspects)).any():
         return Readings()
     content = buffers.content(text)
-    if (
-        b"e" in content
-        or b"E" in content
-        or (_largest(numbers) >= 2**53 and not cells.matches(text.drop_null(), r"^-?\d+$").all())
-    ):
+    is_rounded = _largest(numbers) >= 2**53 and not cells.matches(text.drop_null(), r"^-?\d+$").all()
+    if is_rounded or any(sign in content for sign in b"eE%"):
         return Readings(dict.fromkeys(NUMBER_WAYS, numbers))
     return Readings(_with_integers(numbers, text))
 
@@ -192,6 +190,9 @@ def _read_either_mark(text: cells.Cells, markers: Markers) -> Readings | None:
 
 
 def _read_dates(text: cells.Cells) -> Readings | None:
+    with suppress(pa.ArrowInvalid):  # the ISO spelling needs no pattern
+        text[: 25 * FIRST_CELLS].cast(pa.timestamp("us"))
+        return Readings(dict.fromkeys(DATE_WAYS, text.cast(pa.timestamp("us")).to_numpy(False, writable=True)))
     distinct = text.drop_null().unique()
     if not cells.is_date(distinct[:FIRST_CELLS]).all() or not cells.is_date(distinct).all():
         return None

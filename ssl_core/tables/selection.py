@@ -54,7 +54,7 @@ def type_columns(data: Data, names: list[str], labeled: Array, column_types: Map
 
     if isinstance(data, pd.DataFrame) and not isinstance(data.columns, pd.RangeIndex):
         numbered = list(columns)
-        for i in measured:
+        for i in measured.tolist():
             if columns[i].used and columns[i].kind == "number" and names[i] not in asked:
                 numbered[i] = guess_numbering(columns[i], data, i, highest[i] - lowest[i])
         if any(column.used for column in numbered):  # a lone column that counts up is the user's x

@@ -12,6 +12,7 @@ from ssl_core.tables.names import find_name
 from ssl_core.tables.options import DecimalMark
 
 WORKBOOK, PARQUET = "workbook", "Parquet"
+RECALCULATE = "Open the file in a spreadsheet program, and save it again."
 LISTED_ROWS = 5
 
 

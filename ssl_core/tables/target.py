@@ -12,11 +12,10 @@ from ssl_core.features import Array
 from ssl_core.registry import Task, tasks_of
 from ssl_core.tables import cells
 from ssl_core.tables.categories import case_is_noise, distinct_values, level_key
-from ssl_core.tables.table import Table
+from ssl_core.tables.table import RECALCULATE, Table, listed_rows
 
 FEW_VALUES = 20
 """Up to this many different whole numbers may be classes, if they repeat."""
-NAMED_ROWS = 5
 _BLANK_IN_BULK = ("na", "nan", "null", "n.a", "-", ".")
 
 
@@ -71,6 +70,8 @@ def _read_words(table: Table, name: str, task: Task | None, asked: bool) -> pd.S
     text = cells.tidy_values(cells.as_cells(values))
     if text.null_count == len(text):
         return values.mask(values.notna())
+    if any(RECALCULATE in note for note in table.notes):
+        _refuse(table, name, cells.matches(text, "^=."), "is a formula with no saved result", RECALCULATE)
     if task == "classification" and asked:
         return values
     decimal = cells.decimal_mark(text) or values.attrs.get(cells.DECIMAL, ".")
@@ -85,6 +86,7 @@ def _read_words(table: Table, name: str, task: Task | None, asked: bool) -> pd.S
             "Put a number there, or leave it blank; --missing VALUE counts such cells as blank. "
             "If the values are classes, pass --task classification.",
         )
+        _refuse(table, name, cells.has_odd_unit(text), "is in another unit", "Give every value in the same one.")
         return pd.Series(numbers, values.index, name=name)
     return values
 
@@ -95,7 +97,9 @@ def _is_measured(numbers: Array, others: cells.Cells, declared_category: bool) -
         return False
     numbers = numbers[np.isfinite(numbers)]
     if not len(others):
-        return len(np.unique(numbers)) > FEW_VALUES  # or else they are codes, such as 01 and 02
+        return (
+            bool((numbers % 1).any()) or len(np.unique(numbers)) > FEW_VALUES
+        )  # or else they are codes, such as 01 and 02
     with_units = others.filter(cells.matches(others, r"^[<>≤≥~]?=? *-?\d+([.,]\d+)? *[^\d\s]{0,6}$")).unique()
     if len(with_units) > FEW_VALUES:
         return True
@@ -108,10 +112,11 @@ def _refuse(table: Table, name: str, wrong: Array, fault: str, way_out: str) -> 
     if not wrong.any():
         return
     rows = np.concatenate([block.rows for block in table.blocks])
-    first = np.flatnonzero(wrong)[:NAMED_ROWS]
-    listed = ", ".join(f"row {rows[i]} ({str(table.frame[name].iloc[i])[:40]!r})" for i in first)
-    more = f" and {wrong.sum() - NAMED_ROWS:,} more" if wrong.sum() > NAMED_ROWS else ""
-    raise InputError(f"The target {name!r} {fault} in {listed}{more}. {way_out}")
+    listed = [
+        f"{rows[i]} ({str(cell)[:40]!r})"
+        for i, cell in zip(np.flatnonzero(wrong), table.frame[name][wrong], strict=True)
+    ]
+    raise InputError(f"The target {name!r} {fault} in {listed_rows(listed)}. {way_out}")
 
 
 def _task_of(name: str, values: pd.Series, declared_category: bool) -> tuple[Task, str]:

@@ -7,7 +7,6 @@ from itertools import chain, starmap
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -118,7 +117,7 @@ def _csv_field(column: pa.Array) -> cells.Cells:
 
 
 def _has_inner_minus(text: cells.Cells) -> bool:
-    return buffers.content(text).count(b"-") > np.count_nonzero(pc.starts_with(text, "-").fill_null(False))
+    return buffers.content(text).count(b"-") > int((buffers.byte_at(text, 0) == ord("-")).sum())
 
 
 def _write_parquet(path: Path, headings: list[str], first: Table, runs: Iterator[Run]) -> None:

@@ -23,11 +23,13 @@ from ssl_core.tables.target import choose_target
 from ssl_core.tables.writing import write_table
 
 SEEDS = {
-    "csv": b'Title\n\nid,day,"a, b",note,y\n007,2024-01-05,1.5,"x\ny",3\n008,2024-02-05,"1,200.5",NA,\n9,,2,z,4.5\nTotal,,3,,7\n',
+    "csv": b'Title\n\nid,day,"a, b",note,y\n007,2024-01-05,1.5,"x\ny",3\n008,2024-02-05,"1,200.5",NA,\n'
+    b"9,,2,z,4.5\nTotal,,3,,7\n",
     "semicolons": b"day;time;x;y;\r\n13/01/2024;18:00;1.234,5;a;\r\n01/02/2024;19:00;2,5;b;\r\n02/02/24;7:00;-3;;\r\n",
     "aligned": b"   a     b  c d\n 1.5   2.5  x y\n-3.5        z w\n 4.5   1e3  x y\n 0.5     7  u v\n",
     "bare": b"1\t2.5\t3\n4\t5.5\t6\n7\t8.5\t\n",
-    "arff": b"@relation r\n@attribute 'a b' real\n@attribute k {x,'y z',w}\n@attribute y real\n@data\n1,x,2\n{0 2,1 'y z'}\n?,w,3\n",
+    "arff": b"@relation r\n@attribute 'a b' real\n@attribute k {x,'y z',w}\n@attribute y real\n"
+    b"@data\n1,x,2\n{0 2,1 'y z'}\n?,w,3\n",
     "keel": b"@relation r\n@attribute a real [0,1]\n@attribute y {p, q}\n@inputs a\n@outputs y\n@data\n0.5, p\n1, q\n",
     "libsvm": b"1 1:0.5 3:2\n-1 qid:1 2:1e-3 # c\n2.5 1:1\n",
     "json": b'{"a": 1, "b": {"c": "x"}, "y": 1.5}\n{"a": "2", "b": {"c": null}, "y": [1]}\n{"a": true, "y": 2}\n',

@@ -61,7 +61,8 @@ def open_arff(path: Path, scratch: Path) -> Source:
 def _read_header(path: Path) -> tuple[list[Attribute], dict[str, list[str]], int]:
     """The attributes, the names in KEEL's lists of inputs and outputs, and the line of ``@data``."""
     attributes: list[Attribute] = []
-    roles, lines = {}, enumerate(map(str.strip, lines_of(path)), 1)
+    roles: dict[str, list[str]] = {}
+    lines = enumerate(map(str.strip, lines_of(path)), 1)
     for number, line in lines:
         keyword, rest = [*line.split(None, 1), "", ""][:2]
         keyword = keyword.lower()

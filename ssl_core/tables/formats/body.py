@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
+from ssl_core.errors import InputError
 from ssl_core.features import Array
 from ssl_core.tables import buffers, cells
 from ssl_core.tables.formats.objects import as_text
@@ -43,14 +44,27 @@ def data_rows(blocks: Iterable[Block], headings: list[str], notes: list[str]) ->
         if held is not None and len(block.rows) < 10 * LONGEST_FOOT:
             block = join_blocks([held, block])
         elif held is not None and len(held.rows):
-            yield held
+            yield _one_table(held)
         held = block
     if held is not None and len(held.rows):
         end = _Foot(held).start()
         left_out += held.rows[end:].tolist()
-        yield held.part(0, end)
+        yield _one_table(held.part(0, end))
     if left_out:
         notes.append(f"Left out as totals, remarks or repeated headers: {listed_rows(left_out)}.")
+
+
+def _one_table(block: Block) -> Block:
+    """Refuse a second header below an empty row: the rows under it are of other columns."""
+    for row in np.flatnonzero(np.diff(block.rows) > 1)[:20] + 1:
+        pairs = zip(_row(block, row - 1), _row(block, row), strict=True)
+        below_values = [cell for above, cell in pairs if cells.is_value(above) and not cells.is_marker(cell)]
+        if len(set(below_values)) > 1 and not any(map(cells.is_value, below_values)):
+            raise InputError(
+                f"A second table seems to begin in row {block.rows[row]}. Move it elsewhere, or if it is the one you "
+                f"mean, pass --header {block.rows[row]}."
+            )
+    return block
 
 
 def blank_rows(block: Block) -> Array:
@@ -115,9 +129,12 @@ class _Foot:
     def _is_foot(self, row: int) -> bool:
         filled = {i: cell for i, cell in enumerate(_row(self.block, row)) if cell}
         values = {i: cell for i, cell in filled.items() if cells.is_value(cell)}
-        words = {i: cell for i, cell in filled.items() if i not in values and not cells.is_marker(cell)}
+        words = {
+            i: cell for i, cell in filled.items() if i not in values and not cells.is_marker(cell) and cell[0] != "="
+        }
         if not words:  # totals need no label, if they add up
-            return 0 not in filled and len(values) >= 2 and self._agreement(row, values, np.sum) == 1
+            is_sum = all(cell.upper().startswith("=SUM(") for cell in filled.values())
+            return 0 not in filled and (is_sum or (len(values) >= 2 and self._agreement(row, values, np.sum) == 1))
         position, label = next(iter(words.items()))
         if position != min(filled) or self._occurrences(position, label) > 1:
             return False
@@ -125,7 +142,9 @@ class _Foot:
         if _TOTAL.fullmatch(label) and len(words) == 1:
             return True
         for name, statistic in _STATISTICS.items():
-            if values and re.fullmatch(rf"(?i)({name})[.:]?", label):
+            if len(filled) > len(words) and re.fullmatch(rf"(?i)({name})[.:]?", label):
+                if not values:
+                    return any(cell[0] == "=" for cell in filled.values())
                 return is_odd or self._agreement(row, values, statistic) >= 0.5
         is_wide, is_apart = self.block.cells.num_columns > 2, self._is_apart(row)
         if REMARK.match(label) and not label[1:].isdigit():

@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from ssl_core.errors import InputError
 from ssl_core.tables import cells
 from ssl_core.tables.formats.body import data_rows
-from ssl_core.tables.formats.dialect import SEPARATORS, Dialect, check_quotes, sniff
+from ssl_core.tables.formats.dialect import NO_QUOTE, SEPARATORS, Dialect, check_quotes, is_quoted_properly, sniff
 from ssl_core.tables.formats.header import Header, find_header
 from ssl_core.tables.formats.rows import Text
-from ssl_core.tables.formats.unpacking import lines_of
+from ssl_core.tables.formats.unpacking import PIECE, lines_of
 from ssl_core.tables.options import DecimalMark, ReadOptions
 from ssl_core.tables.table import Block, Source, listed_rows
 
@@ -20,6 +21,8 @@ _USUAL_DECIMAL: dict[str, DecimalMark] = {",": ".", ";": ","}
 
 def open_delimited(path: Path, lines: list[str], options: ReadOptions, scratch: Path) -> Source:
     dialect = sniff(lines)
+    if dialect == Dialect("\t") and _has_quotes(path) and not is_quoted_properly(dialect, lines_of(path)):
+        dialect = Dialect("\t", NO_QUOTE)  # many programs write tabs with no quoting, so a quote is just text
     rows, last_lines = _first_rows(path, dialect, len(lines) + (options.header or 0))
     header = find_header(rows, options.header)
     header, width = _fit_header(header, [row for row in rows[header.n_above :] if any(row)])
@@ -36,7 +39,8 @@ def open_delimited(path: Path, lines: list[str], options: ReadOptions, scratch: 
     def blocks() -> Iterator[Block]:
         short: set[int] = set()
         typed = list(headings.values()) if header.headings else []
-        n_rows, kept = 0, []
+        kept: list[int] = []
+        n_rows = 0
         for block in data_rows(text.blocks(short), typed, notes):
             n_rows += len(block.rows)
             if short:
@@ -48,6 +52,11 @@ def open_delimited(path: Path, lines: list[str], options: ReadOptions, scratch: 
 
     name = "space-aligned text" if dialect.separator == " " else "TSV" if dialect.separator == "\t" else "CSV"
     return Source(name, blocks, notes, headings, _USUAL_DECIMAL.get(dialect.separator))
+
+
+def _has_quotes(path: Path) -> bool:
+    with path.open("rb") as file:
+        return any(b'"' in piece for piece in iter(partial(file.read, PIECE), b""))
 
 
 def _first_rows(path: Path, dialect: Dialect, n_rows: int) -> tuple[list[list[str]], list[int]]:
@@ -88,6 +97,6 @@ def _judge_short_rows(rows: list[int], n_rows: int, width: int, dialect: Dialect
     if dialect.is_aligned or (len(rows) < 3 and len(rows) < n_rows / 5):
         raise InputError(
             f"The table has {width} columns, but there are fewer cells in {listed_rows(rows)}, and no telling which "
-            f"are absent. Mark each blank cell with {'?' if dialect.is_aligned else 'its separator'}, or delete the row."
+            f"are absent. Mark each blank with {'?' if dialect.is_aligned else 'its separator'}, or delete the row."
         )
     return f"The last cells are absent in {listed_rows(rows)}, and count as blank."

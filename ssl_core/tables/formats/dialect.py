@@ -6,7 +6,7 @@ dialect is tried on the first lines, and the one that makes the most regular tab
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -17,6 +17,8 @@ from ssl_core.errors import InputError
 from ssl_core.tables import cells, limits
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+NO_QUOTE = "\a"
+"""No table holds this, so it turns quoting off."""
 _WIDE_GAP = re.compile(r"\s{2,}|\t")
 _LEFTOVER = re.compile(r"""[\t;,|]|^["']|"$|\d\s+[-\d.]""")
 """What a cell holds when its line was split in the wrong places."""
@@ -69,7 +71,7 @@ class Dialect:
         return next(self.reader([line.expandtabs(1).strip()])) if self.quote in line else line.split()
 
     def _cut(self, line: str) -> list[str]:
-        if any(len(pair := line[start - 1 : start + 1].strip()) == 2 and pair for start in self.starts[1:]):
+        if any(line[start - 1 : start].strip() for start in self.starts[1:]):
             return line.split()  # it does not keep to the columns, as a title does not
         return [line[start:stop].strip() for start, stop in pairwise([*self.starts, None])]
 
@@ -82,6 +84,7 @@ def sniff(lines: list[str]) -> Dialect:
     if declared := re.fullmatch(r'"?sep=([\t;,|])"?\s*', lines[0]):
         return _with_quoting(Dialect(declared[1]), lines, text)
     dialects = [_with_quoting(Dialect(mark), lines, text) for mark in SEPARATORS if mark != " " and mark in text]
+    dialects += [Dialect("\t", NO_QUOTE)] if "\t" in text and '"' in text else []
     scores = [_regularity(dialect, lines) for dialect in dialects]
     if max(scores, default=0) < 0.8:
         spaced = [Dialect(" ", padded=True), Dialect(" "), Dialect(" ", padded=True, wide_gaps=True)]
@@ -121,6 +124,14 @@ def _if_better(plain: Dialect, other: Dialect, lines: list[str]) -> Dialect:
     return other if faults(other) < faults(plain) and not misquoted_line(other, lines[:-1]) else plain
 
 
+def is_quoted_properly(dialect: Dialect, lines: Iterable[str]) -> bool:
+    try:
+        deque(dialect.reader(lines, strict=True), maxlen=0)
+    except csv.Error:
+        return False
+    return True
+
+
 def misquoted_line(dialect: Dialect, lines: Iterable[str]) -> int | None:
     """The line on which a quote opens that swallows the lines after it, if there is one."""
     reader = dialect.reader(lines, strict=True)
@@ -149,7 +160,8 @@ def _regularity(dialect: Dialect, lines: list[str]) -> float:
 
 
 def _is_split_badly(cell: str, separator: str) -> bool:
-    return bool(_LEFTOVER.search(cell[:200].replace(separator, "_"))) and not cells.is_value(cell)
+    rest = cell[:200] if separator == " " else cell[:200].replace(separator, "_")  # that one was in quotes
+    return bool(_LEFTOVER.search(rest)) and not cells.is_value(cell)
 
 
 def _column_starts(lines: list[str]) -> tuple[int, ...]:
@@ -161,9 +173,10 @@ def _column_starts(lines: list[str]) -> tuple[int, ...]:
         return ()
     above = [line.expandtabs().rstrip() for line in lines[: counts.index(usual)] if _WIDE_GAP.search(line.strip())]
     letters = np.array([*above, *rows]).view(np.uint32).reshape(len(above) + len(rows), -1)
-    used = (letters > ord(" ")).any(axis=0)
+    used = letters.max(axis=0) > ord(" ")
     ends = np.flatnonzero(used[:-1] & ~used[1:]) + 1
-    return (0, *(ends + 1).tolist()) if len(ends) else ()
+    is_aligned = len(ends) + 1 >= usual or sum(bool(_WIDE_GAP.search(row.strip())) for row in rows) > len(rows) / 2
+    return (0, *(ends + 1).tolist()) if len(ends) and is_aligned else ()
 
 
 def check_quotes(dialect: Dialect, lines: Iterable[str], n_skipped: int) -> None:

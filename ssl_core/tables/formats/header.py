@@ -1,5 +1,6 @@
 """Find the row that names the columns, in the first rows of a text or a sheet."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -10,7 +11,9 @@ from ssl_core.tables import cells, limits
 from ssl_core.tables.names import column_names
 
 LATEST_HEADER = 60
+LONGEST_DETAILS = 20
 SAMPLE_COLUMNS = 200
+_NO_RESULT = re.compile(r"(?i)n\.?[dt]\.?|b\.?[dq]\.?l\.?|<? ?l?lo[dq]|trace|pending|error|err|failed|unknown|tbd")
 BLANK, MARKER, VALUE, WORD = range(4)
 
 
@@ -41,7 +44,8 @@ def find_header(rows: list[list[str]], asked: int | None) -> Header:
     if not numbers:
         raise InputError("It is empty.")
     grid = _Grid([rows[i] for i in numbers])
-    first = grid.first_row()
+    gaps = np.flatnonzero(np.diff(numbers) > 1) + 1
+    first = grid.first_row(set(gaps.tolist()) if len(gaps) < max(3, len(numbers) / 4) else set())
     if grid.is_header(first):
         headings, last = grid.headings(first)
         n_above = numbers[last] + 1
@@ -82,8 +86,8 @@ class _Grid:
         self.n_words = (self.kinds[:, self.measured] == WORD).sum(axis=1)
         self.n_values = (self.kinds[:, self.measured] == VALUE).sum(axis=1)
 
-    def first_row(self) -> int:
-        """Titles and remarks are narrower than the table, or have a wider row of names below them."""
+    def first_row(self, after_gaps: set[int]) -> int:
+        """Titles and remarks are narrower than the table, or have a row of names below them that stands out."""
         usual = Counter(self.lengths[len(self.lengths) // 2 :]).most_common(1)[0][0]
         remark = self.is_comment & (np.array(self.lengths[: len(self.text)]) != usual)
         filled = np.where(remark, 0, self.n_filled)[:LATEST_HEADER]
@@ -92,18 +96,30 @@ class _Grid:
         if first == 1 and usual == 2 and not self.text[0, 0] and not self._names_over_values(1):
             return 0  # one name, beside a row index that has none
         for row in range(first + 1, len(filled)):
-            is_fuller = filled[row] > filled[:row].max()
-            follows_remark = self.is_comment[first] or self.text[first, 0].endswith((":", "=")) or self._split(first)
-            if self._names_over_values(row) and (is_fuller or (follows_remark and filled[row] >= filled[first])):
+            is_remark = self.is_comment[first] or self.text[first, 0].endswith((":", "=")) or self._split(first)
+            is_apart = row in after_gaps and not self._is_table(first, row)
+            stands_out = filled[row] > filled[:row].max() or ((is_remark or is_apart) and filled[row] >= filled[first])
+            has_names = self._names_over_values(row) or (is_apart and self._names_over_words(row))
+            if stands_out and has_names and not self.is_comment[row]:
                 first = row
         return first
+
+    def _is_table(self, start: int, stop: int) -> bool:
+        """Whether some rows are more than details, which come as pairs of a word and its value."""
+        return stop - start > LONGEST_DETAILS or bool((self.n_values[start + 1 : stop] >= 2).any())
+
+    def _names_over_words(self, row: int) -> bool:
+        """In a table of words alone, a class recurs, and neither the names nor the details above them do."""
+        later = {cell for cell in self.text[row + 1 :].flat if cell}
+        is_full = bool((self.kinds[row] == WORD).all()) and len(later) < sum(self.n_filled[row + 1 :].tolist())
+        return not self.measured.any() and is_full and later.isdisjoint(self.text[: row + 1].flat)
 
     def _split(self, row: int) -> bool:
         """Whether a row is a sentence that a separator has cut up, above a row that is not."""
         return bool(self.rows[row][1:2] and self.rows[row][1][:1] == " " != self.rows[-1][1][:1])
 
     def _names_over_values(self, row: int) -> bool:
-        return self.n_words[row] > self.n_values[row] and row < len(self.text) - 1
+        return bool(self.n_words[row] > self.n_values[row]) and row < len(self.text) - 1
 
     def is_header(self, row: int) -> bool:
         below = self.kinds[row + 1 :]
@@ -116,9 +132,9 @@ class _Grid:
             return True
         words = np.flatnonzero(self.kinds[row] == WORD)
         if self.n_values[row]:  # unless it has a word over a column that is blank so far, as a target may be
-            return bool((below[:, words] <= MARKER).all(axis=0).any()) and self.n_values[row] <= len(words)
+            return bool((below[:, words] <= MARKER).all(axis=0).any() and self.n_values[row] <= len(words))
         recurs = [np.count_nonzero(self.text[row + 1 :, i] == self.text[row, i]) > 1 for i in words]
-        return len(words) > 0 and sum(recurs) < len(words) / 2
+        return bool(sum(recurs) < len(words) / 2)
 
     def _is_scale(self, row: int) -> bool:
         """Whether a row's numbers are names: years, wavelengths or positions, which run in order."""
@@ -167,4 +183,4 @@ class _Grid:
         if "-" in self.text[row] and set(self.text[row, ~self.measured]) <= {"", "-"}:  # the dash of "no unit"
             return True
         recurs = (self.text[row + 1 :] == self.text[row]).any(axis=0) & (self.kinds[row] == WORD)
-        return self.n_words[row] >= 2 and not recurs.any()
+        return self.n_words[row] >= 2 and not recurs.any() and not any(map(_NO_RESULT.fullmatch, words))

@@ -68,7 +68,7 @@ def _flat(record: Any, number: int) -> dict[str, Any]:
         raise InputError(f'Row {number} is not a JSON object. Write each row as {{"name": value, ...}}.')
     if dict not in map(type, record.values()):
         return record
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         inner = _flat(value, number) if isinstance(value, dict) else None
         flat |= {key: value} if inner is None else {f"{key}.{name}": cell for name, cell in inner.items()}

@@ -50,7 +50,13 @@ class Text:
         """The same in plain CSV, for a dialect that Arrow does not know. Rows keep their numbers."""
         with (scratch / "plain").open("w", encoding="utf-8", newline="") as file:
             file.write("\n" * self.n_skipped)
-            csv.writer(file).writerows(rows)
+            writer = csv.writer(file)
+            for row in rows:
+                line = ",".join(row)
+                if line.count(",") < len(row) and '"' not in line and line.isprintable():
+                    file.write(f"{line}\n")  # several times faster than the writer
+                else:
+                    writer.writerow(row)
         return replace(self, path=scratch / "plain", dialect=Dialect(","))
 
     def blocks(self, short: set[int]) -> Iterator[Block]:
@@ -85,6 +91,8 @@ class Text:
                 yield b"".join(lines)
 
     def _split(self, piece: bytes) -> _Split:
+        if len(self.names) > 20:  # every line becomes a whole row, however short it is
+            limits.check_shape(piece.count(b"\n"), len(self.names), limits.MOST_SHEET_CELLS)
         misfits = []
 
         def set_aside(row: arrow_csv.InvalidRow) -> str:
@@ -128,7 +136,7 @@ class Text:
         return Block(pa.concat_tables([split.fitting, fitted]).take(places), numbers)
 
     def _fit(self, number: int, text: str, short: set[int]) -> list[str | None]:
-        row = next(self.dialect.reader(io.StringIO(text, newline="")), [])
+        row: list[str] = next(self.dialect.reader(io.StringIO(text, newline="")), [])
         if text.startswith(("# ", "```")):
             row = []
         elif any(cell.strip() for cell in row[self.most :]):

@@ -20,9 +20,11 @@ SHEET_ROWS, SHEET_COLUMNS, CELL_LETTERS = 1_048_576, 16_384, 32_767
 def write_sheet(path: Path, headings: list[str], rows: Iterable[Sequence[Any]]) -> None:
     _check_fits(len(headings), SHEET_COLUMNS, "columns")
     try:
-        with TemporaryDirectory(prefix="fewlabel-") as scratch:
-            with Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}) as book:
-                _fill(book, headings, rows)
+        with (
+            TemporaryDirectory(prefix="fewlabel-") as scratch,
+            Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}) as book,
+        ):
+            _fill(book, headings, rows)
     except FileCreateError as error:
         raise error.args[0] from None
 

@@ -125,7 +125,8 @@ def lines_of(path: Path) -> Iterator[str]:
 def first_lines(path: Path) -> list[str]:
     """Enough of a text to tell its format and find its header. A line of any length is cut short."""
     with path.open(encoding="utf-8", newline="") as file:
-        lines, size = [], 0
+        lines: list[str] = []
+        size = 0
         while len(lines) < FIRST_LINES and (size < PIECE // 4 or len(lines) < 5):
             if not (line := file.readline(limits.MOST_ROW_BYTES)):
                 break

@@ -58,6 +58,12 @@ def test_our_own_answers_are_not_features_of_a_second_run():
         ] == used
 
 
+def test_nor_are_they_of_a_third():
+    frame = pd.DataFrame({"prediction": RNG.normal(size=N), "source": ["given", "test"] * 30, "label_next": range(N)})
+    table = frame.join(frame.add_suffix("_input"))
+    assert not any(column.used for column in type_columns(table, list(table), LABELED, None).columns)
+
+
 def test_the_user_overrules_the_guess():
     assert typed("n", np.arange(N), N="number").used
     assert not typed("mass", RNG.normal(size=N), mass="identifier").used

@@ -37,10 +37,14 @@ def test_integer_classes_stay_integers(choose):
 
 
 @pytest.mark.parametrize("task", [None, "regression"])
-@pytest.mark.parametrize("cell", ["<0.05", "pending", "1.5 mg", "inf"])
+@pytest.mark.parametrize("cell", ["<0.05", "pending", "1.5 mg", "inf", "5%"])
 def test_a_blemished_measurement_is_refused_with_its_row(choose, cell, task):
     with pytest.raises(InputError, match=rf"in row 5 \('{cell}'\)"):
         choose([1.5, 2.5, cell, 3.5], task)
+
+
+def test_an_overflow_among_classes_is_one_of_them(choose):
+    assert choose(["a", "1e999", ""]) == ("classification", ["a", "1e999", None])
 
 
 def test_blemishes_do_not_win_by_their_number(choose):

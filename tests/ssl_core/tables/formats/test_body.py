@@ -1,5 +1,7 @@
 import pytest
 
+from ssl_core.errors import InputError
+
 TOP = "site,x,y\nnorth,1.5,7\nsouth,2.5,\nnorth,3.5,9\nsouth,4.5,2\n"
 
 
@@ -29,6 +31,11 @@ def test_what_is_not_data_is_left_out(read, foot):
 )
 def test_a_last_row_of_data_stays(read, row):
     assert len(read(TOP + row)["x"]) == 5
+
+
+def test_a_second_table_is_not_mixed_in(read):
+    with pytest.raises(InputError, match="second table seems to begin in row 7"):
+        read(TOP + "\nlab,low,high\nfirst,1,2\n")
 
 
 def test_total_may_be_a_category(read):

@@ -47,6 +47,10 @@ def test_aligned_cells_may_hold_a_space(read):
     assert table == {"sepal length": [5.1, 4.9, 4.7], "site": ["New York", "Rome", "Rome"]}
 
 
+def test_between_tabs_a_stray_quote_is_text(read):
+    assert read('a\ty\n"Hi" he said\t1\n"so\t2\nok\t3\n')["a"] == ['"Hi" he said', '"so', "ok"]
+
+
 def test_a_backslash_may_escape_quotes(read):
     assert read('a,b\n"say \\"hi, you\\"",1\n"x",2\n')["a"] == ['say "hi, you"', "x"]
     assert read('a,b\n"C:\\data\\",1\n"x",2\n')["a"] == ["C:\\data\\", "x"]

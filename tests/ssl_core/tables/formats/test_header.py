@@ -14,6 +14,7 @@ ROWS = "a,1.5,7\nb,2.5,\nc,3.5,9\n"
         "Operator:,Ann\nDate:,2024-03-01\nRows:,3\nname,x,y\n",
         "Operator,Ann,\nRows,3,\n\nname,x,y\n",
         "# made by a script, version 2, in March\n# name,x\nname,x,y\n",
+        "Project,Alpha,2\n\nname,x,y\n",
         "name,x,y\n,(mg),(%)\n",
         "name,x,y\n,mg/l,kg\n",
         "name,x,y\n-,-,kg\n",
@@ -55,8 +56,14 @@ def test_a_table_of_words_has_a_header(read):
     assert list(read("text,label\ngood film,pos\nbad film,\nfine film,pos\n")) == ["text", "label"]
 
 
+def test_details_above_a_table_of_words(read):
+    assert list(read("Exported by,Ann\nDay,today\n\ntext,label\ngood,pos\nbad,neg\nfine,pos\n")) == ["text", "label"]
+    assert len(read("text,label\ngood,pos\n\nbad,neg\nfine,pos\nnice,pos\n")["text"]) == 4
+
+
 def test_a_word_in_the_first_row_of_data_is_no_unit(read):
     assert read("name,y\na,pending\nb,1.5\nc,2.5\n")["y"] == ["pending", "1.5", "2.5"]
+    assert read("name,x,y\nz,ND,bdl\n" + ROWS)["name"] == ["z", "a", "b", "c"]
 
 
 def test_repeated_and_blank_names_lose_no_column(load):

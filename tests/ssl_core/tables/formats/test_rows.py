@@ -37,6 +37,11 @@ def test_a_separator_may_end_each_row(read):
     assert read("a,b\n1,2,\n3,4,\n5,6\n") == {"a": [1, 3, 5], "b": [2, 4, 6]}
 
 
+def test_short_rows_cannot_unfold_into_billions_of_cells(read):
+    with pytest.raises(InputError, match="limit"):
+        read(",".join(f"c{i}" for i in range(1000)) + "\n" + "1,2\n" * 100_000)
+
+
 def test_an_inch_mark_is_no_quote(read):
     assert read('part,y\n5" pipe,1\nnut,2\n"Big" bolt,3\n')["y"] == [1, 2, 3]
 

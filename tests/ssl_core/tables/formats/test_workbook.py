@@ -1,4 +1,5 @@
 import io
+import zipfile
 from datetime import date, datetime
 
 import openpyxl
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 
 from ssl_core.errors import InputError
+from ssl_core.tables.target import choose_target
 
 ROWS = [["id", "x", "y"], ["007", 1.5, 7], ["008", 2.5, None], ["009", 3.5, 9]]
 TABLE = {"id": ["007", "008", "009"], "x": [1.5, 2.5, 3.5], "y": [7, None, 9]}
@@ -28,10 +30,26 @@ def test_a_messy_sheet_reads_as_a_clean_one(read):
     assert read(workbook(lambda sheet: sheet.merge_cells("A1:D1"), data=rows)) == TABLE
 
 
-def test_ods(read):
-    file = io.BytesIO()
-    pd.DataFrame(TABLE).to_excel(file, engine="odf", index=False)
-    assert read(file.getvalue()) == TABLE
+def ods(frame, further_xml=b""):
+    plain, changed = io.BytesIO(), io.BytesIO()
+    frame.to_excel(plain, engine="odf")
+    with zipfile.ZipFile(plain) as source, zipfile.ZipFile(changed, "w") as copy:
+        for name in source.namelist():
+            copy.writestr(name, source.read(name).replace(b"</table:table>", further_xml + b"</table:table>"))
+    return changed.getvalue()
+
+
+def test_ods_with_merged_cells(read):
+    table = {"site": ["a", "a", "b"], **TABLE}
+    assert read(ods(pd.DataFrame(table).set_index(["site", "id"]))) == table
+
+
+def test_ods_may_repeat_only_blank_cells_without_end(read):
+    row = b'<table:table-row table:number-rows-repeated="999999"><table:table-cell %b/></table:table-row>'
+    frame, wide = pd.DataFrame(TABLE).set_index("id"), b'table:number-columns-repeated="90"'
+    assert read(ods(frame, row % wide)) == TABLE
+    with pytest.raises(InputError, match="past the limit"):
+        read(ods(frame, row % (wide + b' office:value-type="float" office:value="1"')))
 
 
 def test_the_table_is_preferred_to_a_cover_and_any_sheet_can_be_named(load, read):
@@ -63,10 +81,12 @@ def test_merged_cells_count_in_each_of_their_rows(read):
     assert read(workbook(merge, data=rows)) == {"site": ["north", "north", "south"], "x": [1, 3, 5], "y": [2, 4, 6]}
 
 
-def test_a_formula_with_no_saved_result_is_no_blank(read):
-    with pytest.raises(InputError, match="formula in row 2, column 2 has no saved result"):
-        read(workbook(data=[["x", "y"], [1, "=A2*2"], [2, "=A3*2"]]))
-    assert read(workbook(data=ROWS, sums=[["x", "y"], [1, 2], [3, "=A3"], [4, 5]]), sheet="data") == TABLE
+def test_a_formula_with_no_saved_result_is_no_blank(load, read):
+    content = workbook(other=ROWS, data=[["x", "y"], [1, "=A2*2"], [2, '=IF(A3<1,"a",0)']])
+    assert read(content, sheet="data")["y"] == ["=A2*2", '=IF(A3<1,"a",0)']
+    assert read(content, sheet="other") == TABLE
+    with pytest.raises(InputError, match="formula with no saved result in rows 2"):
+        choose_target(load(content, sheet="data"), "y")
 
 
 def test_a_far_cell_is_refused_before_room_is_made_for_it(read):
