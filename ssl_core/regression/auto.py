@@ -8,29 +8,17 @@ from ssl_core.base import RegressionMethod
 from ssl_core.features import Array, Features
 from ssl_core.loop import NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed
 from ssl_core.parallel import thread_map
-from ssl_core.regression.committee.boosting import Boosting
-from ssl_core.regression.committee.lesson import Lesson, Member, Syllabus
+from ssl_core.regression.committee.lesson import Lesson, Syllabus
 from ssl_core.regression.committee.model import Committee, Seat
-from ssl_core.regression.committee.network import Network
-from ssl_core.regression.committee.process import Process
-from ssl_core.regression.committee.stacking import newcomer_share, weigh_members
+from ssl_core.regression.committee.network import PSEUDO_SHARE
+from ssl_core.regression.committee.roster import LABELS_ONLY, PSEUDO_LABELS, ROSTER
+from ssl_core.regression.committee.stacking import admit_newcomers
 from ssl_core.regression.committee.views import Views
-from ssl_core.regression.committee.warping import Warped
 from ssl_core.regression.linear import LinearModel
 from ssl_core.regression.supervised import Deferred
+from ssl_core.sampling import at_most, evenly_spaced
 
-MEMBERS: dict[str, Member] = {
-    "process": Process(3, "bent"),
-    "process on mixtures": Process(5, "scaled", n_mixtures=3),
-    "process on a warped target": Warped(Process(1, "bent")),
-    "process on components": Process(3, "components"),
-    "network": Network(),
-    "boosting": Boosting(),
-}
-LABELS_ONLY, ALL_ROWS, PSEUDO_LABELS = SOURCES = ("labels only", "all rows", "pseudo-labels")
-"""What each iteration's members learn from."""
-
-MOST_VIEW_ROWS = 10_000
+MOST_VIEW_ROWS, MOST_VIEW_CELLS = 10_000, 10_000_000
 MOST_PSEUDO_LABELS = 2000
 PLENTY_OF_LABELS = 5000
 ALL_TRIED = "every use of the unlabelled rows was tried"
@@ -40,44 +28,48 @@ CONSTANT_TARGET = "all labels are equal"
 
 @dataclass(frozen=True)
 class AutoGeometry(Geometry):
-    """The rows in a random `order`, and the `views` that they all give."""
+    """With the `views` that labelled and unlabelled rows give together."""
 
-    order: Array
     views: Views
 
 
 class AutoRegressor(RegressionMethod[AutoGeometry]):
-    """Gaussian processes, a neural network and boosted trees, weighted by their errors on held-out real labels.
+    """Gaussian processes, networks, boosting and model trees, weighted by their errors on held-out real labels.
 
     Each iteration brings in new members, and the committee then pseudo-labels a sample of the unlabelled rows.
 
-    1. The members learn from the labelled rows alone. With no unlabelled rows, that is the model.
-    2. They learn again, on scales, ranks and principal components that come from all the rows.
+    1. Members learn from the labelled rows alone. With no unlabelled rows, that is the model.
+    2. Others learn on the scales, components and correlations of all the rows.
     3. A student learns from the pseudo-labels too.
 
-    Newcomers get the share of the answer that held-out real labels support, which may be none.
+    Newcomers get weight only if that lowers the held-out error. The state's `arrays` hold each member's held-out
+    `errors`, its `weights`, its `answers` for the sample, and what it tuned.
 
     Parameters
     ----------
     random_state : the seed of all randomness.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 6, 61)[:, None]
+    >>> y = np.where(np.arange(61) % 2, np.nan, np.sin(X[:, 0]))
+    >>> AutoRegressor().fit(X, y).predict([[np.pi / 2]]).round(1)
+    array([1.])
     """
 
     def __init__(self, random_state: int | None = 0) -> None:
         self.random_state = random_state
 
     def prepare(self, X: Array, features: Features) -> AutoGeometry:
-        order = np.random.default_rng(self.random_state).permutation(len(X))
-        return AutoGeometry(X, features, order, Views.of(X[np.sort(order[:MOST_VIEW_ROWS])], features))
+        rows = evenly_spaced(len(X), min(MOST_VIEW_ROWS, MOST_VIEW_CELLS // X.shape[1]))
+        return AutoGeometry(X, features, Views.of(X[rows], features))
 
     def start(self, geometry: AutoGeometry, y: Array) -> State:
-        nobody = np.empty(0)
-        return State.initial(
-            y, arrays={"seed": np.array(derive_seed(self.random_state)), "weights": nobody, "errors": nobody}
-        )
+        return State.initial(y, arrays={"seed": np.array(derive_seed(self.random_state)), "weights": np.empty(0)})
 
     def step(self, geometry: AutoGeometry, state: State) -> tuple[State, Model]:
         if np.ptp(state.labels[state.given]):
-            after = self._seat_newcomers(geometry, state)
+            after = _seat_newcomers(geometry, state)
         else:
             after = state.advance(stop_reason=CONSTANT_TARGET)
         return after, Deferred(lambda: self.finish(geometry, after))
@@ -85,51 +77,52 @@ class AutoRegressor(RegressionMethod[AutoGeometry]):
     def finish(self, geometry: AutoGeometry, state: State) -> Model:
         if state.stop_reason == CONSTANT_TARGET:
             return LinearModel(np.zeros(geometry.X.shape[1]), float(state.labels[state.given][0]))
-        syllabus, arrays = _syllabus(geometry, state), state.arrays
-        sources = SOURCES[: state.iteration]
-        lessons = {source: _lesson(geometry, state, syllabus, source) for source in sources}
-        names = [(name, source) for source in sources for name in _members(source)]
-        standings = zip(names, arrays["weights"].tolist(), arrays["errors"].tolist(), strict=True)
+        syllabus = _syllabus(geometry, state)
+        lessons = {source: _lesson(geometry, state, syllabus, source) for source in list(ROSTER)[: state.iteration]}
+        names = [(name, source) for source in lessons for name in ROSTER[source]]
+        errors = syllabus.scale * np.sqrt(np.mean(state.arrays["errors"] ** 2, axis=1))
+        standings = zip(names, state.arrays["weights"].tolist(), errors.tolist(), strict=True)
         seats = tuple(Seat(*name, weight, error) for name, weight, error in standings)
 
         def rebuild(seat: Seat) -> Model:
-            member, tuned = _members(seat.learnt_from)[seat.name], arrays[f"{seat.name}, {seat.learnt_from}"]
-            return syllabus.in_target_units(member.fit(lessons[seat.learnt_from], tuned).model)
+            member, tuned = ROSTER[seat.source][seat.name], state.arrays[f"{seat.name}, {seat.source}"]
+            return syllabus.in_target_units(member.fit(lessons[seat.source], tuned).model)
 
-        return Committee(seats, tuple(thread_map(rebuild, [seat for seat in seats if seat.weight])), _account(seats))
-
-    def _seat_newcomers(self, geometry: AutoGeometry, state: State) -> State:
-        source, syllabus, arrays = SOURCES[state.iteration], _syllabus(geometry, state), dict(state.arrays)
-        lesson, members = _lesson(geometry, state, syllabus, source), _members(source)
-        rows = np.sort(geometry.order[~state.given[geometry.order]][:MOST_PSEUDO_LABELS])
-        if source == PSEUDO_LABELS:
-            lesson = replace(lesson, unlabeled=geometry.X[rows], pseudo_labels=arrays["pseudo_labels"])
-        fits = thread_map(lambda member: member.fit(lesson), members.values())
-
-        errors = np.column_stack([syllabus.bound(fit.held_out) - lesson.y for fit in fits])
-        weights = weigh_members(errors, lesson.seed)
-        share = newcomer_share(arrays["held_out_errors"], errors @ weights, lesson.seed) if state.iteration else 1.0
-        weights *= share
-        by_fold = [
-            weight * syllabus.bound(fit.by_fold(geometry.X[rows])) for weight, fit in zip(weights, fits, strict=True)
-        ]
-        arrays["pseudo_labels"] = (1 - share) * arrays.get("pseudo_labels", 0) + sum(by_fold)
-        arrays["held_out_errors"] = (1 - share) * arrays.get("held_out_errors", 0) + errors @ weights
-        arrays["weights"] = np.append((1 - share) * arrays["weights"], weights)
-        arrays["errors"] = np.append(arrays["errors"], syllabus.scale * np.sqrt(np.mean(errors**2, axis=0)))
-        arrays |= {f"{name}, {source}": fit.tuned for name, fit in zip(members, fits, strict=True)}
-
-        metrics = {
-            "held_out_rmse": float(syllabus.scale * np.sqrt(np.mean(arrays["held_out_errors"] ** 2))),
-            "newcomers_share": share,
-        }
-        labels = syllabus.centre + syllabus.scale * arrays["pseudo_labels"].mean(axis=0)
-        scores = np.full(len(rows), share if source == PSEUDO_LABELS else 0.0)
-        return state.accept(rows, labels, scores, arrays=arrays, metrics=metrics, stop_reason=_stop_reason(state))
+        return Committee(seats, tuple(thread_map(rebuild, [seat for seat in seats if seat.weight])))
 
 
-def _members(source: str) -> dict[str, Member]:
-    return {"student": Network(pseudo_weight=0.1)} if source == PSEUDO_LABELS else MEMBERS
+def _seat_newcomers(geometry: AutoGeometry, state: State) -> State:
+    source, syllabus, arrays = list(ROSTER)[state.iteration], _syllabus(geometry, state), dict(state.arrays)
+    members, lesson = ROSTER[source], _lesson(geometry, state, syllabus, source)
+    rows = at_most(np.flatnonzero(~state.given), MOST_PSEUDO_LABELS)
+    if source == PSEUDO_LABELS:
+        lesson = replace(lesson, unlabeled=geometry.X[rows], pseudo_labels=_weighted("answers", arrays))
+    fits = thread_map(lambda member: member.fit(lesson), members.values())
+
+    errors = [syllabus.bound(fit.held_out) - lesson.y for fit in fits]
+    answers = thread_map(lambda fit: syllabus.bound(fit.by_fold(geometry.X[rows])), fits)
+    arrays["errors"] = np.array([*arrays.get("errors", ()), *errors])
+    arrays["answers"] = np.array([*arrays.get("answers", ()), *answers])
+    arrays["weights"] = admit_newcomers(arrays["errors"].T, arrays["weights"], lesson.seed)
+    arrays |= {f"{name}, {source}": fit.tuned for name, fit in zip(members, fits, strict=True)}
+
+    share = float(arrays["weights"][-len(members) :].sum())
+    rmse = float(syllabus.scale * np.sqrt(np.mean(_weighted("errors", arrays) ** 2)))
+    labels = syllabus.centre + syllabus.scale * _weighted("answers", arrays).mean(axis=0)
+    row_weight = share * PSEUDO_SHARE * len(lesson.y) / len(rows) if source == PSEUDO_LABELS else 0.0
+    return state.accept(
+        rows,
+        labels,
+        np.full(len(rows), row_weight),
+        arrays=arrays,
+        metrics={"held_out_rmse": rmse, "newcomers_weight": share},
+        stop_reason=_stop_reason(state),
+    )
+
+
+def _weighted(name: str, arrays: dict[str, Array]) -> Array:
+    """The committee's, from each member's."""
+    return np.tensordot(arrays["weights"], arrays[name], axes=1)
 
 
 def _syllabus(geometry: AutoGeometry, state: State) -> Syllabus:
@@ -147,17 +140,4 @@ def _stop_reason(before: State) -> str | None:
         return NO_UNLABELED_ROWS
     if before.given.sum() >= PLENTY_OF_LABELS:
         return ENOUGH_LABELS
-    return ALL_TRIED if before.iteration + 1 == len(SOURCES) else None
-
-
-def _account(seats: tuple[Seat, ...]) -> str:
-    """What the committee took from the unlabelled rows, in words."""
-    shares = {source: sum(seat.weight for seat in seats if seat.learnt_from == source) for source in SOURCES}
-    if all(seat.learnt_from == LABELS_ONLY for seat in seats):
-        return "It stayed with labels only: there were no unlabelled rows, or so many labels that they add nothing."
-    if not shares[ALL_ROWS] + shares[PSEUDO_LABELS]:
-        return "It stayed with labels only: nothing from the unlabelled rows lowered the error on held-out real labels."
-    return (
-        f"Held-out real labels supported taking {shares[ALL_ROWS]:.0%} of each answer from members that learnt their "
-        f"scales, ranks and components from all rows, and {shares[PSEUDO_LABELS]:.0%} from a student of pseudo-labels."
-    )
+    return ALL_TRIED if before.iteration + 1 == len(ROSTER) else None

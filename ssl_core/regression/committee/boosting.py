@@ -21,21 +21,13 @@ class Boosting:
 
     def fit(self, lesson: Lesson, tuned: Array | None = None) -> Fit:
         columns, training = Columns.of(lesson.X), lesson.training
-        held_out = np.empty(len(lesson.y))
-
-        def fit_fold(fold: int) -> Trees:
-            trees, answers = _boost(lesson, columns, training[fold], np.random.default_rng([lesson.seed, fold]))
-            held_out[~training[fold]] = answers[~training[fold]]
-            return trees
-
-        folds = thread_map(fit_fold, range(len(training)))
-        model = Forest(Trees.join(folds))
-        return Fit(model, held_out, lambda X: np.array([Forest(trees).predict(X) for trees in folds]), np.empty(0))
+        folds = thread_map(lambda fold: _boost(lesson, columns, training[fold], fold), range(len(training)))
+        return Fit.of_folds(Forest(Trees.join(folds)), [Forest(trees) for trees in folds], lesson)
 
 
-def _boost(lesson: Lesson, columns: Columns, seen: Array, random: np.random.Generator) -> tuple[Trees, Array]:
-    """Trees whose mean is the boosted sum, as a forest's is, and that sum for every row."""
-    n_rows, n_features = lesson.X.shape
+def _boost(lesson: Lesson, columns: Columns, seen: Array, fold: int) -> Trees:
+    """Trees whose mean is the boosted sum, as a forest's is."""
+    random, (n_rows, n_features) = np.random.default_rng([lesson.seed, fold]), lesson.X.shape
     growth = max(0.0, np.log2(n_rows / 300))
     n_rounds, depth = int(ROUNDS * (1 + growth / 4)), 4 + int(growth / 2)
     share = min(ROW_SHARE, MOST_ROWS_A_TREE / seen.sum())
@@ -55,4 +47,4 @@ def _boost(lesson: Lesson, columns: Columns, seen: Array, random: np.random.Gene
         answers += RATE * tree.mean[tree.leaves(lesson.X), 0]
         tree.mean[:] = start + n_rounds * RATE * tree.mean
         trees.append(tree)
-    return Trees.join(trees), answers
+    return Trees.join(trees)

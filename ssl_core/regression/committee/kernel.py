@@ -2,8 +2,8 @@
 
     k(a, b) = amplitude²·Matérn(‖z(a) − z(b)‖) + φ(a)·φ(b) + 1 + noise²·[a is b]
 
-Each feature is first bent by a learnt curve. z then weights it by its relevance, and adds learnt mixtures of all
-the features; φ weights it by its slope. The settings are one vector, scaled so that its prior is standard normal.
+z weights each feature by its relevance, and adds learnt mixtures of all the features. φ weights each by its slope.
+The settings are one vector, scaled so that its prior is standard normal.
 """
 
 from dataclasses import dataclass
@@ -16,8 +16,6 @@ from ssl_core.features import Array
 
 SHARED_SPREADS = np.array([1.0, 2.0, 1.0, 1.5])
 """The prior deviations of the logarithms of the amplitude, the noise, the typical relevance and the typical slope."""
-RELEVANCE_SPREAD = 1.2
-BEND_SPREAD = 0.3
 MIXTURE_SPREAD = 0.25
 JITTER = 1e-8
 
@@ -27,41 +25,38 @@ class Settings(NamedTuple):
     noise: float
     relevances: Array
     slopes: Array
-    bends: Array
     mixtures: Array
 
-    def embed(self, rows: Array) -> tuple[Array, Array, Array]:
-        """The bent features, z and φ. `rows` is (1 + n_bends, n_rows, n_features): the features, then each bend."""
-        bent = rows[0] + np.einsum("kij,kj->ij", rows[1:], self.bends)
-        return bent, np.hstack([bent * self.relevances, bent @ self.mixtures]), bent * self.slopes
+    def embed(self, rows: Array) -> tuple[Array, Array]:
+        """z and φ."""
+        return np.hstack([rows * self.relevances, rows @ self.mixtures]), rows * self.slopes
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """`order` is twice the Matérn smoothness: at 1 the function may have corners, and at 5 it is smooth."""
+    """A family of covariances.
+
+    Attributes
+    ----------
+    order : twice the Matérn smoothness. At 1 the function may have corners, and at 5 it is smooth.
+    relevance_spread : the prior deviation of the logarithm of a feature's relevance. If large, a few take it all.
+    """
 
     order: Literal[1, 3, 5]
     n_features: int
-    n_bends: int
     n_mixtures: int
+    relevance_spread: float
 
     @property
     def size(self) -> int:
-        return len(SHARED_SPREADS) + self.n_features * (2 + self.n_bends + self.n_mixtures)
+        return len(SHARED_SPREADS) + self.n_features * (2 + self.n_mixtures)
 
     def settings(self, vector: Array) -> Settings:
         amplitude, noise, relevance, slope = np.exp(vector[:4] * SHARED_SPREADS - [0, 1, 0.5, 1])
         own, root = vector[4:].reshape(-1, self.n_features), np.sqrt(self.n_features)
-        importance = np.exp(RELEVANCE_SPREAD * own[0]) / root  # a feature that matters in one part does in both
-        bends, mixtures = own[2 : 2 + self.n_bends], own[2 + self.n_bends :].T
-        return Settings(
-            amplitude,
-            noise,
-            relevance * importance,
-            slope * importance * np.exp(own[1]),
-            BEND_SPREAD * bends,
-            MIXTURE_SPREAD / root * mixtures,
-        )
+        importance = np.exp(self.relevance_spread * own[0]) / root  # a feature that matters in one part does in both
+        slopes, mixtures = slope * importance * np.exp(own[1]), MIXTURE_SPREAD / root * own[2:].T
+        return Settings(amplitude, noise, relevance * importance, slopes, mixtures)
 
     def matern(self, left: Array, right: Array) -> Array:
         return self._profile(self._distances(left, right))[0]
@@ -76,7 +71,7 @@ class Kernel:
         products, so its cost hardly grows with the number of settings.
         """
         settings, n_features = self.settings(vector), self.n_features
-        bent, z, phi = settings.embed(rows)
+        z, phi = settings.embed(rows)
         distances = self._distances(z, z)
         matern, decay = self._profile(distances)
         pull, half_log_determinant = invert(_add_parts(settings, matern, phi))
@@ -88,16 +83,13 @@ class Kernel:
         by_phi = pull @ phi
         pull *= self._steepness(distances, decay)
         by_z = 2 * settings.amplitude**2 * (pull @ z - pull.sum(axis=1)[:, None] * z)
-        by_weighted, by_mixed = by_z[:, :n_features], by_z[:, n_features:]
-        by_relevance = np.einsum("ij,ij->j", by_weighted, z[:, :n_features])
+        by_relevance = np.einsum("ij,ij->j", by_z[:, :n_features], z[:, :n_features])
         by_slope = np.einsum("ij,ij->j", by_phi, phi)
-        by_bent = by_weighted * settings.relevances + by_phi * settings.slopes + by_mixed @ settings.mixtures.T
         gradient = [
             SHARED_SPREADS * [by_amplitude, by_noise, by_relevance.sum(), by_slope.sum()],
-            RELEVANCE_SPREAD * (by_relevance + by_slope),
+            self.relevance_spread * (by_relevance + by_slope),
             by_slope,
-            BEND_SPREAD * np.einsum("kij,ij->kj", rows[1:], by_bent),
-            MIXTURE_SPREAD / np.sqrt(n_features) * by_mixed.T @ bent,
+            MIXTURE_SPREAD / np.sqrt(n_features) * by_z[:, n_features:].T @ rows,
         ]
         return value, vector + np.concatenate(gradient, axis=None)
 

@@ -1,6 +1,6 @@
 """What a member is taught, and what it hands back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
 
@@ -55,6 +55,14 @@ class Fit:
     held_out: Array
     by_fold: Callable[[Array], Array]
     tuned: Array
+
+    @classmethod
+    def of_folds(cls, model: Model, folds: Sequence[Model], lesson: Lesson) -> Self:
+        """For a member that tunes nothing, and has a model for each fold that never saw it."""
+        held_out = np.empty(len(lesson.y))
+        for number, fold in enumerate(folds):
+            held_out[lesson.folds == number] = fold.predict(lesson.X[lesson.folds == number])
+        return cls(model, held_out, lambda X: np.array([fold.predict(X) for fold in folds]), np.empty(0))
 
 
 class Member(Protocol):

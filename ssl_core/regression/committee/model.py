@@ -9,16 +9,15 @@ import pandas as pd
 from ssl_core.features import Array, Features
 from ssl_core.loop import Description, Model
 from ssl_core.parallel import map_rows
-
-BLOCK_ROWS = 4096
+from ssl_core.regression.committee.roster import ALL_ROWS, LABELS_ONLY, PSEUDO_LABELS
 
 
 @dataclass(frozen=True)
 class Seat:
-    """A member's standing: its weight, and its held-out RMSE in the target's units."""
+    """A member's standing: what it learnt from, its weight, and its held-out RMSE in the target's units."""
 
     name: str
-    learnt_from: str
+    source: str
     weight: float
     error: float
 
@@ -29,7 +28,6 @@ class Committee(Model):
 
     seats: tuple[Seat, ...]
     models: tuple[Model, ...]
-    use_of_unlabeled_rows: str
 
     def predict(self, X: Array) -> Array:
         weights = [seat.weight for seat in self.seats if seat.weight]
@@ -37,18 +35,29 @@ class Committee(Model):
         def answer(rows: Array) -> Array:
             return np.sum([weight * model.predict(rows) for weight, model in zip(weights, self.models, strict=True)], 0)
 
-        return map_rows(answer, X, BLOCK_ROWS)
+        return map_rows(answer, X)
 
     def members(self) -> Mapping[str, Model]:
-        names = [f"{seat.name} ({seat.learnt_from})" for seat in self.seats if seat.weight]
+        names = [f"{seat.name} ({seat.source})" for seat in self.seats if seat.weight]
         return dict(zip(names, self.models, strict=True))
 
     def describe(self, features: Features) -> Description:
         table = pd.DataFrame(
-            [(seat.name, seat.learnt_from, round(seat.weight, 3), seat.error) for seat in self.seats],
+            [(seat.name, seat.source, round(seat.weight, 3), seat.error) for seat in self.seats],
             columns=["member", "learnt from", "weight", "held-out RMSE"],
         )
         return {
             "Members and their weights": table.sort_values("weight", ascending=False, kind="stable", ignore_index=True),
-            "Use of the unlabelled rows": self.use_of_unlabeled_rows,
+            "Use of the unlabelled rows": self._account(),
         }
+
+    def _account(self) -> str:
+        if all(seat.source == LABELS_ONLY for seat in self.seats):
+            return "It stayed with labels only: there were no unlabelled rows, or so many labels that they add nothing."
+        views, student = (sum(s.weight for s in self.seats if s.source == each) for each in (ALL_ROWS, PSEUDO_LABELS))
+        if not views + student:
+            return "It stayed with labels only: nothing from the unlabelled rows lowered the error on held-out labels."
+        return (
+            f"Held-out real labels supported giving {views:.0%} of the weight to members that learnt the scales and "
+            f"correlations of all rows, and {student:.0%} to a student of the pseudo-labels."
+        )

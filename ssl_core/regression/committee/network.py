@@ -11,12 +11,14 @@ from ssl_core.parallel import map_rows
 from ssl_core.regression.committee.lesson import Fit, Lesson
 from ssl_core.regression.committee.views import Views
 
-DECAY = 0.5
-SPARSITY = 6.0
-"""The penalty on the length of each feature's weights, which lets a network ignore a feature altogether."""
+DECAY = 1.0
+SPARSITY = 25.0
+"""The penalty on short weights of a feature. It fades as they grow, so a feature is either ignored or left free."""
 RATE = 0.03
 BATCH = 320
-STEPS, MOST_STEPS, PASSES = 600, 8000, 100
+STEPS, MOST_STEPS, PASSES = 400, 6000, 80
+PSEUDO_SHARE = 0.15
+"""All pseudo-labels together weigh this share of what the real labels do."""
 SOFT_LIMIT = 5.0
 """Scaled features level off towards this, so that a far row cannot run away along a straight line."""
 
@@ -36,7 +38,7 @@ class Networks(Model):
 
     def layers(self, weights: Array) -> list[Array]:
         """Views of `weights`, each (n_folds, n_outputs, n_inputs + 1). The last input is the constant 1."""
-        sizes, layers, start = (len(self.views.knots), self.width, self.width, 1), [], 0
+        sizes, layers, start = (len(self.views.axes), self.width, self.width, 1), [], 0
         for n_inputs, n_outputs in pairwise(sizes):
             stop = start + n_outputs * (n_inputs + 1)
             layers.append(weights[:, start:stop].reshape(-1, n_outputs, n_inputs + 1))
@@ -51,18 +53,18 @@ class Networks(Model):
         return map_rows(lambda rows: _forward(layers, self.inputs(rows))[-1].T, X, block=512).T
 
 
-@dataclass(frozen=True)
 class Network:
-    """If its lesson has pseudo-labels, each counts as `pseudo_weight` of a real label."""
+    """Each fold's network learns without its fold, gives its held-out answers, and then goes on with every label.
 
-    pseudo_weight: float = 0.0
+    If the lesson has pseudo-labels, it learns from those as well.
+    """
 
     def fit(self, lesson: Lesson, tuned: Array | None = None) -> Fit:
         width = 32 if len(lesson.y) < 2000 else 64
         if tuned is None:
             tuned = self._train(lesson, width)
-        model = Networks(lesson.views, width, tuned)
-        return Fit(model, model.by_fold(lesson.X)[lesson.folds, np.arange(len(lesson.y))], model.by_fold, tuned)
+        blind, final = (Networks(lesson.views, width, weights) for weights in tuned)
+        return Fit(final, blind.by_fold(lesson.X)[lesson.folds, np.arange(len(lesson.y))], blind.by_fold, tuned)
 
     def _train(self, lesson: Lesson, width: int) -> Array:
         """Adam on the posterior of the weights, with the noise's variance read off the held-out rows."""
@@ -78,25 +80,33 @@ class Network:
         X, y, counts = lesson.X, np.broadcast_to(lesson.y, training.shape), training.astype(float)
         if lesson.unlabeled is not None and lesson.pseudo_labels is not None:
             X, y = np.vstack([X, lesson.unlabeled]), np.hstack([y, lesson.pseudo_labels])
-            counts = np.hstack([counts, np.full(lesson.pseudo_labels.shape, self.pseudo_weight)])
+            counts = np.hstack(
+                [counts, np.full(lesson.pseudo_labels.shape, PSEUDO_SHARE * n_rows / len(lesson.unlabeled))]
+            )
         inputs, y, counts = (part.astype(np.float32) for part in (networks.inputs(X), y, counts))
         n_real, n_pseudo = min(n_rows, BATCH), min(len(X) - n_rows, BATCH)
         counts[:, :n_rows] *= n_rows / n_real
         counts[:, n_rows:] *= (len(X) - n_rows) / max(n_pseudo, 1)
 
         n_steps, noise = int(np.clip(PASSES * n_rows / BATCH, STEPS, MOST_STEPS)), 1.0
-        for step in range(n_steps):
+        for step, rate in enumerate([*_rates(RATE, n_steps), *_rates(0.6 * RATE, n_steps // 2)]):
+            if step == n_steps:
+                blind, counts[:, :n_rows] = weights.copy(), n_rows / n_real
             real = np.arange(n_rows) if n_real == n_rows else random.integers(n_rows, size=n_real)
             batch = np.append(real, random.integers(n_rows, len(X), n_pseudo)) if n_pseudo else real
             *units, errors = _forward(layers, inputs[:, batch])
             errors -= y[:, batch]
-            noise += 0.1 * (float(np.mean(errors[lesson.folds[real], np.arange(n_real)] ** 2)) + 1e-4 - noise)
+            if step < n_steps:
+                noise += 0.1 * (float(np.mean(errors[lesson.folds[real], np.arange(n_real)] ** 2)) + 1e-4 - noise)
             _backward(layers, units, errors * counts[:, batch] / noise, changes)
             mean += 0.1 * (gradient - mean)
             square += 0.03 * (gradient * gradient - square)
-            rate = RATE * min(1, (step + 1) / 10, 2 * (1 - step / n_steps))
             weights -= rate * mean / (np.sqrt(square) + 1e-6)
-        return weights.copy()
+        return np.array([blind, weights])
+
+
+def _rates(peak: float, n_steps: int) -> list[float]:
+    return [peak * min(1, (step + 1) / 10, 2 * (1 - step / n_steps)) for step in range(n_steps)]
 
 
 def _forward(layers: list[Array], inputs: Array) -> list[Array]:
@@ -122,4 +132,4 @@ def _backward(layers: list[Array], units: list[Array], by_answer: Array, changes
             pull *= units[depth][:, :-1] > 0
         else:
             lengths = np.sqrt(np.einsum("fij,fij->fj", weights, weights) + 1e-4)
-            changes[depth][..., :-1] += (DECAY + SPARSITY / lengths[:, None]) * weights
+            changes[depth][..., :-1] += (DECAY + SPARSITY / (lengths * (1 + 2 * lengths))[:, None]) * weights

@@ -19,8 +19,6 @@ MOST_ANCHORS = 1500
 MAX_STEPS = 40
 LOSS_SCALE = 0.02
 """L-BFGS-B's first step is as long as the gradient, which would take it straight to the bounds."""
-SEGMENTS = np.linspace(-1.75, 1.75, 6)
-"""Ranks of unit deviation span ±√3. A feature may stretch or shrink within each fifth of its rows."""
 CACHED_ROWS = 128
 
 
@@ -30,39 +28,33 @@ class Process:
 
     Attributes
     ----------
-    order : as for `Kernel`.
-    inputs : the scaled features; those and curves of their ranks to bend them by; or principal components.
-    n_mixtures : how many linear mixtures of the inputs it learns.
+    order, n_mixtures, relevance_spread : as for `Kernel`.
+    view : the method of `Views` through which it sees the rows.
     """
 
     order: Literal[1, 3, 5]
-    inputs: Literal["scaled", "bent", "components"]
+    view: Literal["scaled", "components", "surprises"]
     n_mixtures: int = 0
+    relevance_spread: float = 1.2
 
     def rows(self, views: Views, X: Array) -> Array:
-        """`X` as `Settings.embed` takes it."""
-        if self.inputs != "bent":
-            return (views.scaled(X) if self.inputs == "scaled" else views.components(X))[None]
-        scaled, ranks = views.scaled(X), views.ranks(X)
-        segments = ranks.clip(SEGMENTS[:-1, None, None], SEGMENTS[1:, None, None])
-        segments -= np.clip(0, SEGMENTS[:-1], SEGMENTS[1:])[:, None, None]
-        return np.concatenate([[scaled, ranks - scaled], segments])
+        return getattr(views, self.view)(X)
 
     def fit(self, lesson: Lesson, tuned: Array | None = None) -> Fit:
         rows, y, training = self.rows(lesson.views, lesson.X), lesson.y, lesson.training
-        kernel = Kernel(self.order, rows.shape[2], len(rows) - 1, self.n_mixtures)
+        kernel = Kernel(self.order, rows.shape[1], self.n_mixtures, self.relevance_spread)
         held_out = np.empty(len(y))
 
         def fit_fold(fold: int) -> tuple[Array, Posterior, Posterior]:
             random = np.random.default_rng([lesson.seed, fold])
             shuffled = random.permutation(len(y))
             seen, anchors = shuffled[training[fold, shuffled]][:MOST_TUNING_ROWS], shuffled[:MOST_ANCHORS]
-            vector = _tune(kernel, rows[:, seen], y[seen], random) if tuned is None else tuned[fold]
+            vector = _tune(kernel, rows[seen], y[seen], random) if tuned is None else tuned[fold]
             own = ~training[fold, anchors]
-            posterior, blind, left_out = _condition(kernel, vector, rows[:, anchors], y[anchors], own)
+            posterior, blind, left_out = _condition(kernel, vector, rows[anchors], y[anchors], own)
             held_out[anchors[own]] = left_out[own]
             others = shuffled[MOST_ANCHORS:][~training[fold, shuffled[MOST_ANCHORS:]]]
-            held_out[others] = posterior.predict(rows[:, others])
+            held_out[others] = posterior.predict(rows[others])
             return vector, posterior, blind
 
         vectors, posteriors, blind = zip(*thread_map(fit_fold, range(len(training))), strict=True)
@@ -82,7 +74,7 @@ class Posterior:
     intercept: float
 
     def predict(self, rows: Array) -> Array:
-        _, z, phi = self.kernel.settings(self.vector).embed(rows)
+        z, phi = self.kernel.settings(self.vector).embed(rows)
         answers = phi @ self.plane + self.intercept
         for start in range(0, len(z), CACHED_ROWS):
             block = slice(start, start + CACHED_ROWS)
@@ -117,7 +109,7 @@ def _tune(kernel: Kernel, rows: Array, y: Array, random: np.random.Generator) ->
     start, limit = np.zeros(kernel.size), np.full(kernel.size, 3.0)
     if kernel.n_mixtures:  # zero is a saddle for them, so the first starts along the labels' trend
         mixtures = random.normal(0, 0.3, (kernel.n_mixtures, kernel.n_features))
-        trend = np.linalg.solve(rows[0].T @ rows[0] + 0.1 * len(y) * np.eye(kernel.n_features), rows[0].T @ y)
+        trend = rows.T @ np.linalg.solve(rows @ rows.T + 0.1 * len(y) * np.eye(len(y)), y)
         mixtures[0] = trend * 0.3 * np.sqrt(kernel.n_features) / MIXTURE_SPREAD / (np.linalg.norm(trend) or 1.0)
         start[-mixtures.size :], limit[-mixtures.size :] = mixtures.ravel(), 8.0
     options = {"maxiter": MAX_STEPS, "maxfun": MAX_STEPS + 10, "ftol": 2e-5}
@@ -127,7 +119,7 @@ def _tune(kernel: Kernel, rows: Array, y: Array, random: np.random.Generator) ->
 def _condition(kernel: Kernel, vector: Array, rows: Array, y: Array, own: Array) -> tuple[Posterior, Posterior, Array]:
     """The posterior on all rows, the one on all but the fold's `own`, and each row's leave-one-out answer."""
     settings = kernel.settings(vector)
-    _, z, phi = settings.embed(rows)
+    z, phi = settings.embed(rows)
     inverse, _ = invert(kernel.covariance(settings, z, phi))
 
     def posterior(alpha: Array) -> Posterior:

@@ -1,13 +1,15 @@
 """Weigh members by their held-out answers for real labels."""
 
 import numpy as np
-from scipy.optimize import nnls
 
 from ssl_core.features import Array
+from ssl_core.stacking import convex_weights
 
 N_DRAWS = 40
 SHRINKAGE = 15.0
 """The pull towards equal weights, worth about this many rows."""
+WILD_ERROR = 6.0
+"""A row that all members miss by this many times the usual error counts half, and no row can count without bound."""
 LEAST_WEIGHT = 0.02
 """A member with less is dropped: it would cost as much as any other to ask."""
 
@@ -18,28 +20,20 @@ def weigh_members(errors: Array, seed: int) -> Array:
     A few labels cannot tell close members apart, so the weights are shrunk, and averaged over Bayesian bootstraps.
     """
     n_rows, n_members = errors.shape
-    errors = errors / max(np.sqrt(np.mean(errors**2, axis=0).min()), 1e-12)
-    total = np.zeros(n_members)
-    for counts in _bootstraps(n_rows, seed):
-        gram = errors.T @ (counts[:, None] * errors) + SHRINKAGE * np.eye(n_members)
-        # Of all w ≥ 0 with a given sum, the same direction minimises ‖Aw‖² + (Σw − 1)², so the sum can be set after.
-        squares, axes = np.linalg.eigh(gram / n_rows)
-        root = np.sqrt(np.maximum(squares, 0))[:, None] * axes.T
-        weights = nnls(np.vstack([root, np.ones(n_members)]), np.append(np.zeros(n_members), 1.0))[0]
-        total += weights / weights.sum() / N_DRAWS
-    total[total < LEAST_WEIGHT] = 0
-    return total / total.sum()
+    sizes = np.mean(errors**2, axis=1, keepdims=True)
+    errors = errors / np.sqrt(1 + sizes / (WILD_ERROR**2 * (np.median(sizes) or np.inf)))
+    errors /= max(np.sqrt(np.mean(errors**2, axis=0).min()), 1e-6 * np.abs(errors).max()) or 1.0
+    draws = np.random.default_rng(seed).exponential(size=(N_DRAWS, n_rows, 1))
+    weights = np.mean([convex_weights(errors.T @ (draw * errors) + SHRINKAGE * np.eye(n_members)) for draw in draws], 0)
+    weights[weights < LEAST_WEIGHT] = 0
+    return weights / weights.sum()
 
 
-def newcomer_share(errors: Array, new_errors: Array, seed: int) -> float:
-    """How much of the answer should come from a newcomer: zero unless some of it lowers the held-out error."""
-    change = errors - new_errors
-    if errors @ change <= 0:
-        return 0.0
-    shares = [(counts @ (errors * change)) / (counts @ change**2) for counts in _bootstraps(len(errors), seed)]
-    share = float(np.mean(np.clip(shares, 0, 1)))
-    return share if share >= LEAST_WEIGHT else 0.0
-
-
-def _bootstraps(n_rows: int, seed: int) -> Array:
-    return np.random.default_rng(seed).exponential(size=(N_DRAWS, n_rows))
+def admit_newcomers(errors: Array, weights: Array, seed: int) -> Array:
+    """Weights for all columns of `errors`, given those of the first ones. They change only if the error falls."""
+    renewed = weigh_members(errors, seed)
+    if not len(weights):
+        return renewed
+    unchanged = np.pad(weights, (0, len(renewed) - len(weights)))
+    supported = renewed[len(weights) :].any() and np.linalg.norm(errors @ renewed) < np.linalg.norm(errors @ unchanged)
+    return renewed if supported else unchanged

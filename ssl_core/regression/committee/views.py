@@ -9,8 +9,10 @@ from scipy import linalg
 from ssl_core.features import Array, Features
 from ssl_core.scaling import Scaling
 
-N_KNOTS = 33
-MOST_COMPONENTS = 30
+MOST_AXES, ROWS_AN_AXIS = 100, 4
+"""Axes from fewer rows each would fit those rows so closely that no new row looked like them."""
+MOST_COMPONENTS, LEADING_COMPONENTS = 30, 4
+LEAST_RIDGE = 0.01
 
 
 @dataclass(frozen=True)
@@ -19,31 +21,51 @@ class Views:
 
     Attributes
     ----------
-    knots, levels : (n_features, N_KNOTS) a scaled feature's quantiles, and the rank that stands for each.
-    axes : (n_features, n_components) the principal axes, each divided by the root of its standard deviation.
-        That is half way to whitening: faint directions get a hearing, and noise does not drown the loud ones.
+    axes : (n_features, n_axes) the principal axes of the scaled rows, with the `variances` along them.
+    shared : (n_axes,) how much of each component counts as common to the features, and not as one feature's own.
+    redundant : the features that the others mostly explain.
+    surprise_scales : (n_redundant,) the deviation of what the others leave of each.
     """
 
     scaling: Scaling
-    knots: Array
-    levels: Array
     axes: Array
+    variances: Array
+    shared: Array
+    redundant: Array
+    surprise_scales: Array
 
     @classmethod
     def of(cls, X: Array, features: Features) -> Self:
         scaling = _fit_scaling(X, features)
         scaled = scaling.apply(X)
-        return cls(scaling, *_fit_ranks(scaled), _fit_axes(scaled))
+        variances, axes = _spectrum(scaled)
+        n_axes = int(np.clip(len(X) // ROWS_AN_AXIS, 1, MOST_AXES))
+        ridge = variances[n_axes:].max(initial=LEAST_RIDGE)
+        variances, axes = variances[:n_axes], np.ascontiguousarray(axes[:, :n_axes])
+        shared = variances / (variances + ridge)
+        unexplained = ridge / (1 - axes**2 @ shared)
+        redundant = np.flatnonzero((unexplained < 0.5) & (axes**2 @ variances > scaled.var(axis=0) / 2))
+        surprises = scaled[:, redundant] - scaled @ axes * shared @ axes[redundant].T
+        return cls(scaling, axes, variances, shared, redundant, np.maximum(surprises.std(axis=0), 1e-9))
 
     def scaled(self, X: Array) -> Array:
         return self.scaling.apply(X)
 
-    def ranks(self, X: Array) -> Array:
-        columns = zip(self.scaled(X).T, self.knots, self.levels, strict=True)
-        return np.column_stack([np.interp(*column) for column in columns])
-
     def components(self, X: Array) -> Array:
-        return self.scaled(X) @ self.axes
+        """Half way to whitening: faint directions get a hearing, and noise does not drown the loud ones."""
+        deviations = np.sqrt(self.variances[:MOST_COMPONENTS])
+        return self.scaled(X) @ (self.axes[:, :MOST_COMPONENTS] / np.sqrt(deviations * deviations.mean()))
+
+    def surprises(self, X: Array) -> Array:
+        """The features, their leading components, and how far each lies from what the others predict of it.
+
+        Among correlated features, the target often hangs on just that: few rooms for so many households.
+        """
+        scaled = self.scaled(X)
+        components = scaled @ self.axes
+        surprises = scaled[:, self.redundant] - components * self.shared @ self.axes[self.redundant].T
+        leading = components[:, :LEADING_COMPONENTS] / np.sqrt(self.variances[:LEADING_COMPONENTS])
+        return np.hstack([scaled, leading, surprises / self.surprise_scales])
 
 
 def _fit_scaling(X: Array, features: Features) -> Scaling:
@@ -57,24 +79,13 @@ def _fit_scaling(X: Array, features: Features) -> Scaling:
     return Scaling(X.mean(axis=0), np.where(high > low, scale, np.inf))
 
 
-def _fit_ranks(scaled: Array) -> tuple[Array, Array]:
-    ordered = np.sort(scaled.T, axis=1)
-    knots = ordered[:, np.linspace(0, len(scaled) - 1, N_KNOTS).round().astype(int)]
-    levels = np.zeros(knots.shape)
-    for column, at, level in zip(ordered, knots, levels, strict=True):
-        middle_ranks = np.searchsorted(column, at, "left") + np.searchsorted(column, at, "right")
-        ranks = np.interp(column, at, middle_ranks)
-        level[:] = (middle_ranks - ranks.mean()) * column.std() / (ranks.std() or 1.0)
-    return knots, levels
-
-
-def _fit_axes(scaled: Array) -> Array:
+def _spectrum(scaled: Array) -> tuple[Array, Array]:
+    """The largest variances above zero and their axes, from the smaller of the two Gram matrices."""
     wide = scaled.shape[1] > len(scaled)
     gram = scaled @ scaled.T if wide else scaled.T @ scaled
-    squares, axes = linalg.eigh(gram, subset_by_index=(max(0, len(gram) - MOST_COMPONENTS), len(gram) - 1))
+    squares, axes = linalg.eigh(gram, subset_by_index=(max(0, len(gram) - MOST_AXES - 1), len(gram) - 1))
     real = np.flatnonzero(squares > 1e-9 * squares[-1])[::-1]
     if not len(real):
-        return np.zeros((scaled.shape[1], 1))
+        return np.ones(1), np.zeros((scaled.shape[1], 1))
     squares, axes = squares[real], axes[:, real]
-    axes = (scaled.T @ axes / np.sqrt(squares) if wide else axes) / squares**0.25
-    return axes / np.sqrt(np.mean((scaled @ axes) ** 2))
+    return squares / len(scaled), scaled.T @ axes / np.sqrt(squares) if wide else axes

@@ -1,0 +1,37 @@
+"""Bagged M5 trees, for targets that follow one linear rule here and another there."""
+
+import numpy as np
+
+from ssl_core.features import Array
+from ssl_core.loop import Model
+from ssl_core.parallel import thread_map
+from ssl_core.regression.committee.lesson import Fit, Lesson, LinkedModel
+from ssl_core.regression.m5 import M5Regressor
+from ssl_core.regression.members import MeanModel
+
+TREES_A_FOLD = 4
+ROW_SHARE = 0.85
+MOST_CELLS_A_TREE = 400_000
+REACH = 0.1
+"""How far beyond the labels a tree may answer, as a share of their range. A leaf's few rows can tilt it steeply."""
+
+
+class ModelTrees:
+    """A few trees for each fold, each on its own sample of the rows."""
+
+    def fit(self, lesson: Lesson, tuned: Array | None = None) -> Fit:
+        X, y = lesson.X, lesson.y
+        limits = np.array([y.min() - REACH * np.ptp(y), y.max() + REACH * np.ptp(y)])
+
+        def fit_fold(fold: int) -> Model:
+            random, seen = np.random.default_rng([lesson.seed, fold]), np.flatnonzero(lesson.folds != fold)
+            size = int(np.ceil(min(ROW_SHARE * len(seen), MOST_CELLS_A_TREE / X.shape[1])))
+            bags = [random.choice(seen, size, replace=False) for _ in range(TREES_A_FOLD)]
+            return _mean([LinkedModel(M5Regressor().learn(X[bag], y[bag]), limits, limits) for bag in bags])
+
+        folds = thread_map(fit_fold, range(len(lesson.training)))
+        return Fit.of_folds(_mean(folds), folds, lesson)
+
+
+def _mean(models: list[Model]) -> Model:
+    return MeanModel({str(number): model for number, model in enumerate(models)})
