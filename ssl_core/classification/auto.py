@@ -12,7 +12,7 @@ from ssl_core.classification.committee.member import Lesson, Member, Steps
 from ssl_core.classification.committee.model import Committee
 from ssl_core.classification.committee.roster import (
     Roster,
-    generative_members,
+    is_wide,
     supervised_members,
     two_view_members,
     unsupervised_members,
@@ -21,7 +21,7 @@ from ssl_core.classification.committee.student import extend_labels, fit_student
 from ssl_core.classification.committee.validation import assign_folds, held_out_shares, training_subsets
 from ssl_core.classification.committee.weights import Trust, weigh
 from ssl_core.classification.linear import one_hot, softmax
-from ssl_core.classification.views import ViewIndices, Views, choose_views, text_columns
+from ssl_core.classification.views import ViewIndices, Views, choose_views, is_text, text_columns
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Geometry, Model, State, derive_seed
 from ssl_core.parallel import thread_map
@@ -52,7 +52,7 @@ class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
     Parameters
     ----------
     views : two lists of feature indices, for the co-EM members. Text brings those members in without it.
-    max_iter : the number of iterations.
+    max_iter : the number of iterations. Over 2,000 real labels outnumber the pseudo-labels, and get one.
     random_state : the seed of the folds, the trees and the clusters.
 
     Examples
@@ -67,7 +67,7 @@ class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
     text_encoding = "tfidf"
 
     def __init__(
-        self, views: ViewIndices | None = None, max_iter: PositiveInt = 2, random_state: int | None = 0
+        self, views: ViewIndices | None = None, max_iter: PositiveInt = 3, random_state: int | None = 0
     ) -> None:
         self.views = views
         self.max_iter = max_iter
@@ -76,12 +76,10 @@ class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
     def prepare(self, X: Matrix, features: Features) -> CommitteeGeometry:
         pool, seed, views = evenly_spaced(X.shape[0], POOL_ROWS), derive_seed(self.random_state), None
         roster, components = unsupervised_members(X[pool], features, seed)
-        if self.views is not None or "word" in features.kinds:
+        if self.views is not None or (is_wide(features) and is_text(X, features)):
             split = "independent" if len(text_columns(features)) == 2 else "random"
             views = choose_views(X, features, self.views, split, seed)
             roster |= two_view_members(X, features, views, pool)
-        else:
-            roster |= generative_members(X, features)
         return CommitteeGeometry(X, features, roster, components.steps, views)
 
     def start(self, geometry: CommitteeGeometry, y: Array) -> State:
@@ -113,7 +111,8 @@ class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
         if not len(candidates):
             state = state.advance(stop_reason=NO_UNLABELED_ROWS if state.given.all() else NONE_ACCEPTED)
             return state, self.finish(geometry, state)
-        share = ACCEPTED_SHARE * (state.iteration + 1) / self.max_iter
+        n_iter = self.max_iter if state.given.sum() <= MOST_PSEUDO_LABELS else 1
+        share = ACCEPTED_SHARE * (state.iteration + 1) / n_iter
         opinion = state.arrays["opinions"].mean(axis=0)
         labels = extend_labels(state.labels[candidates], opinion, share)
         new = ~np.isnan(labels) & ~state.labeled[candidates]
@@ -124,7 +123,7 @@ class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
             "pseudo_label_weight": float(trust.weights[-1]),
         }
         state = state.accept(candidates[new], labels[new], confidence, arrays=arrays, metrics=metrics)
-        if state.labeled.all() or state.iteration >= self.max_iter:
+        if state.labeled.all() or state.iteration >= n_iter:
             state = replace(state, stop_reason=NO_UNLABELED_ROWS if state.labeled.all() else MAX_ITER_REACHED)
         return state, self.finish(geometry, state)
 

@@ -22,7 +22,7 @@ class CoEMNaiveBayes(TwoViewMethod):
     ----------
     views : two lists of feature indices. By default two text columns, or else halves of the features.
     split : how to halve the features: so that the halves are as ``independent`` as possible, or at ``random``.
-    alpha : the smoothing of word frequencies, where a document has length 1.
+    alpha : the smoothing of word frequencies, as a share of the length of a text.
     unlabeled_weight : what an unlabelled row counts for. A labelled row counts for 1.
     balance : hold U's classes to the proportions of L. Without it, one class may swallow the others.
     max_iter : the most iterations, in each of which both views learn once.

@@ -1,16 +1,16 @@
 """The Co-EM support vector machine (Brefeld and Scheffer 2004)."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Annotated, Self
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from sklearn.utils.validation import check_is_fitted
 
 from ssl_core.classification.balance import assign_balanced, class_priors, top_two_gap
 from ssl_core.classification.linear import LinearModel, fit_svm, one_hot, softmax
 from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewGeometry, view_metrics
-from ssl_core.classification.views import Split, ViewIndices, fit_view_scaling
+from ssl_core.classification.views import Split, ViewIndices, fit_view_scaling, is_text
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State
 from ssl_core.scaling import ScaledGeometry, ScaledModel
@@ -20,6 +20,8 @@ VARIANCE_FLOOR = 1e-3
 SHARPNESS = 3.0
 """Log-probability per unit of margin. It changes no predicted class."""
 SOLVER_TOLERANCE = 1e-3
+SHRINKAGE = 0.05
+OWN_SHARE_FOR_NUMBERS = 0.45
 
 
 @dataclass(frozen=True)
@@ -72,8 +74,8 @@ class CoEMSVM(TwoViewMethod):
     split : how to halve the features: so that the halves are as ``independent`` as possible, or at ``random``.
     C : the cost of a labelled row, where rows have length 1.
     unlabeled_weight : C_S in the last iteration.
-    teacher : whose decision function labels U for a view: the ``other`` view's, or the mean of ``both``, which
-        keeps a view from teaching what it cannot see. ``auto`` is ``other`` for two text columns, else ``both``.
+    own_share : how much a view's own decision function counts in labelling U for it. It keeps the other view
+        from teaching what it cannot see. By default 0 for two texts, as in the paper, and otherwise 0.45.
     max_iter : the number of iterations, in each of which both views learn once.
     random_state : the seed of a random split.
 
@@ -90,7 +92,7 @@ class CoEMSVM(TwoViewMethod):
         split: Split = "independent",
         C: PositiveFloat = 1.0,
         unlabeled_weight: PositiveFloat = 0.1,
-        teacher: Literal["auto", "other", "both"] = "auto",
+        own_share: Annotated[float, Field(ge=0, le=1)] | None = None,
         max_iter: PositiveInt = 10,
         random_state: int | None = 0,
     ) -> None:
@@ -98,7 +100,7 @@ class CoEMSVM(TwoViewMethod):
         self.split = split
         self.C = C
         self.unlabeled_weight = unlabeled_weight
-        self.teacher = teacher
+        self.own_share = own_share
         self.max_iter = max_iter
         self.random_state = random_state
 
@@ -122,10 +124,12 @@ class CoEMSVM(TwoViewMethod):
             return state.advance(stop_reason=NO_UNLABELED_ROWS), self.finish(geometry, state)
         machines, margins = _machines(state), _margins(geometry, state)
         weight = self.unlabeled_weight * 2.0 ** (state.iteration + 1 - self.max_iter)
+        labels, own = state.labels, self._own_share(geometry)
         for view, part in enumerate(geometry.parts):
-            # The first lesson comes from both views, so that it matters little which is the weaker.
-            from_both = self._teach_together(geometry) or (state.iteration, view) == (0, 0)
-            taught = (margins[0] + margins[1]) / 2 if from_both else margins[1 - view]
+            if np.isnan(labels).any():  # both views give the first lesson, so it matters little which is the weaker
+                taught = (margins[0] + margins[1]) / 2
+            else:
+                taught = own * _evidence(margins[view], labels) + (1 - own) * _evidence(margins[1 - view], labels)
             labels, gaussians = _label(taught, state)
             weights = np.where(state.given, 1.0, weight * top_two_gap(gaussians.posterior(_values(taught))))
             costs = self.C * weights
@@ -143,10 +147,10 @@ class CoEMSVM(TwoViewMethod):
     def finish(self, geometry: ViewGeometry, state: State) -> Model:
         return _model(geometry, state, _margins(geometry, state))
 
-    def _teach_together(self, geometry: ViewGeometry) -> bool:
-        if self.teacher == "auto":
-            return not all("word" in part.features.kinds for part in geometry.parts)
-        return self.teacher == "both"
+    def _own_share(self, geometry: ViewGeometry) -> float:
+        if self.own_share is not None:
+            return self.own_share
+        return 0.0 if all(is_text(part.X, part.features) for part in geometry.parts) else OWN_SHARE_FOR_NUMBERS
 
 
 def _label(margins: Array, state: State) -> tuple[Array, DecisionGaussians]:
@@ -154,6 +158,20 @@ def _label(margins: Array, state: State) -> tuple[Array, DecisionGaussians]:
     labels, priors = state.labels.copy(), class_priors(state.labels[state.given], state.n_classes)
     labels[~state.given] = assign_balanced(margins[~state.given], priors)
     return labels, DecisionGaussians.fit(_values(margins), labels, priors)
+
+
+def _evidence(margins: Array, labels: Array) -> Array:
+    """Linear discriminants of the margins, which put views, and machines of one class against the rest, on one scale.
+
+    With two classes they keep the order of the rows.
+    """
+    members = one_hot(labels, margins.shape[1])
+    means = members.T @ margins / members.sum(axis=0)[:, None]
+    spread = margins - members @ means
+    covariance = spread.T @ spread / len(spread)
+    covariance += (SHRINKAGE * np.diag(covariance).mean() + 1e-12) * np.eye(len(covariance))
+    slopes = np.linalg.solve(covariance, means.T)
+    return margins @ slopes - (means.T * slopes).sum(axis=0) / 2
 
 
 def _values(margins: Array) -> Array:

@@ -17,7 +17,7 @@ class EMNaiveBayes(EMMethod[BayesGeometry]):
 
     Parameters
     ----------
-    alpha : the smoothing of word frequencies, where a document has length 1.
+    alpha : the smoothing of word frequencies, as a share of the length of a text.
     unlabeled_weight : λ, what an unlabelled row counts for. A labelled row counts for 1.
     balance : hold U's classes to the proportions of L. Without it, one class may swallow the others.
     max_iter : the most iterations.

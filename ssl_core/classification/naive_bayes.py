@@ -9,20 +9,22 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from ssl_core.classification.em import Mixture
+from ssl_core.classification.views import look_like_words
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import Geometry
 from ssl_core.scaling import Scaling, fit_scaling
 
 BLUR = 0.1
 """The variance of the noise that every scaled number is taken to carry. It keeps a class from becoming a spike."""
-FEWEST_COUNTS, MOST_COUNT_DENSITY = 50, 0.3
+TEXT_LENGTH = 3.0
+"""What a text weighs. At 1 it is such faint evidence that soft labels fade to even odds."""
 
 
 @dataclass(frozen=True)
 class Reader:
     """Parts a row into the counts of its words, and its other features, scaled.
 
-    Counts are damped and each text is brought to length 1 (Rennie, Shih, Teevan and Karger 2003). Otherwise a few
+    Counts are damped and texts are brought to one length (Rennie, Shih, Teevan and Karger 2003). Otherwise a few
     long documents that repeat their words decide what a class looks like, and EM follows them.
 
     Attributes
@@ -36,7 +38,7 @@ class Reader:
     scaling: Scaling
 
     def read(self, X: Matrix) -> tuple[Matrix, Matrix]:
-        texts = [normalize(sparse.csr_array(X[:, words]).maximum(0).log1p()) for words in self.texts]
+        texts = [TEXT_LENGTH * normalize(sparse.csr_array(X[:, words]).maximum(0).log1p()) for words in self.texts]
         words = sparse.hstack(texts, format="csr") if texts else np.zeros((X.shape[0], 0))
         return words, self.scaling.apply(X[:, self.others])
 
@@ -53,7 +55,7 @@ class BayesGeometry(Geometry):
     def of(cls, X: Matrix, features: Features) -> Self:
         text_of = np.where(features.of_kind("word"), pd.factorize(np.array(features.sources))[0], -1)
         numbers = np.flatnonzero(features.of_kind("number"))
-        if len(numbers) >= FEWEST_COUNTS and _look_like_counts(X[:, numbers]):
+        if look_like_words(X[:, numbers]):
             text_of[numbers] = len(text_of)
         others, scaling = np.flatnonzero(text_of < 0), Scaling(np.zeros(0), np.ones(0))
         if len(others):
@@ -101,15 +103,10 @@ def fit_naive_bayes(geometry: BayesGeometry, memberships: Array, priors: Array, 
 
     A class is smoothed in proportion to its prior, by `alpha` on average, so that a rare one is not smoothed away.
     """
-    sizes, pseudo_counts = memberships.sum(axis=0), alpha * len(priors) * priors
+    sizes, pseudo_counts = memberships.sum(axis=0), TEXT_LENGTH * alpha * len(priors) * priors
     counts = geometry.words.T @ memberships + pseudo_counts
     means = geometry.numbers.T @ memberships / sizes
     squares = (geometry.numbers * geometry.numbers).T @ memberships / sizes
     variances = np.maximum(squares - means**2, 0) + BLUR
     log_frequencies = np.log(counts / counts.sum(axis=0))
     return NaiveBayes(geometry.reader, np.log(sizes / sizes.sum()), log_frequencies, pseudo_counts, means, variances)
-
-
-def _look_like_counts(X: Matrix) -> bool:
-    """An array of word counts comes with nothing to say that it is one."""
-    return bool(X.min() >= 0 and (X != 0).sum() <= MOST_COUNT_DENSITY * X.shape[0] * X.shape[1])

@@ -19,6 +19,7 @@ Split: TypeAlias = Literal["independent", "random"]
 MOST_ROWS_COMPARED = 5000
 MOST_FEATURES_COMPARED = 1000
 LISTED_COLUMNS = 12
+FEWEST_WORDS, MOST_WORD_DENSITY = 50, 0.3
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,19 @@ def choose_views(X: Matrix, features: Features, given: ViewIndices | None, split
 def text_columns(features: Features) -> list[str]:
     """The table's columns that hold text, in order."""
     return list(dict.fromkeys(np.array(features.sources)[features.of_kind("word", "topic")].tolist()))
+
+
+def look_like_words(X: Matrix) -> bool:
+    """An array of word counts or TF-IDF comes with nothing to say that it is one."""
+    n_rows, n_features = X.shape
+    return bool(
+        n_features >= FEWEST_WORDS and X.min() >= 0 and (X != 0).sum() <= MOST_WORD_DENSITY * n_rows * n_features
+    )
+
+
+def is_text(X: Matrix, features: Features) -> bool:
+    """Whether these features hold words, by their kind or by their look."""
+    return "word" in features.kinds or (not features.of_kind("indicator").any() and look_like_words(X))
 
 
 def fit_view_scaling(X: Matrix, features: Features) -> Scaling:

@@ -91,8 +91,8 @@ class Committee(Model):
         if not self.trust.n_held_out:
             return "The committee stayed with labels only: no label could be held out to judge the unlabelled rows by."
         evidence = (
-            f"On {self.trust.n_held_out} held-out labels, its squared error was {self.trust.loss:.3f} with the unlabelled "
-            f"rows and {self.trust.labels_only_loss:.3f} without."
+            f"On {self.trust.n_held_out} held-out labels, its squared error was {self.trust.loss:.3f} "
+            f"with the unlabelled rows and {self.trust.labels_only_loss:.3f} without."
         )
         if not self.uses_unlabeled:
             return f"The committee stayed with labels only. {evidence}"

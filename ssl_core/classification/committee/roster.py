@@ -13,7 +13,6 @@ from ssl_core.classification.committee.member import Lesson, Member, Recipe
 from ssl_core.classification.committee.mixtures import Memberships
 from ssl_core.classification.committee.spaces import Columns, Dense, Directions, Ranks, Space
 from ssl_core.classification.committee.spectral import fit_graph_features
-from ssl_core.classification.em_nb import EMNaiveBayes
 from ssl_core.classification.two_views import subset
 from ssl_core.classification.views import Views, fit_view_scaling
 from ssl_core.features import Array, Features, Matrix
@@ -28,7 +27,6 @@ Roster: TypeAlias = dict[str, Recipe]
 
 MOST_NARROW_FEATURES = 1000
 WIDE_COMPONENTS, ANGLE_COMPONENTS = 24, 32
-GENERATIVE_POOL_ROWS = 2000
 MOST_SCALING_ROWS = 10_000
 KERNEL_RATE = 1.5
 
@@ -74,7 +72,7 @@ def unsupervised_members(pool: Matrix, features: Features, seed: int) -> tuple[R
         compressed = space.then(fit_compressed_scaling(space.points, features)).components()
         builders["graph"] = partial(_graph, local)
         builders["graph of angles"] = partial(_graph, ranked.components(ANGLE_COMPONENTS).then(Directions()))
-        builders["clusters"] = partial(_clusters, compressed, 20, True, seed)
+        builders["Gaussian mixtures"] = partial(_clusters, compressed, 20, True, seed)
         roster["kernel on a local metric"] = partial(kernel_ridge, local.local().steps, KERNEL_RATE)
     built = thread_map(lambda build: build(), builders.values())
     return dict(zip(builders, built, strict=True)) | roster, main
@@ -84,16 +82,6 @@ def two_view_members(X: Matrix, features: Features, views: Views, pool: Array) -
     """Both kinds of co-EM, each on L and the rows of the `pool`."""
     methods = {"co-EM naive Bayes": CoEMNaiveBayes(), "co-EM SVM": CoEMSVM()}
     return {name: _Borrowed(method, method.prepare_views(X, features, views), pool) for name, method in methods.items()}
-
-
-def generative_members(X: Matrix, features: Features) -> Roster:
-    """EM on naive Bayes, on L and a sample of the rows."""
-    method = EMNaiveBayes(balance=False, max_iter=8)
-    return {
-        "naive Bayes by EM": _Borrowed(
-            method, method.prepare(X, features), evenly_spaced(X.shape[0], GENERATIVE_POOL_ROWS)
-        )
-    }
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from scipy import linalg, sparse
 from ssl_core.features import Array
 from ssl_core.graph.weights import Affinity, build_graph
 
-N_NEIGHBORS = 10
 N_FUNCTIONS = 128
 SOFTENING = 0.05
 ROUNDS, MOST_DEGREE, LOG_GAIN = 4, 40, 9.0
@@ -28,7 +27,7 @@ class GraphFeatures:
 
 def fit_graph_features(points: Array) -> GraphFeatures:
     """Features whose products are the kernel (Laplacian + ε)⁻², less what is left of it at the last eigenvalue."""
-    graph = build_graph(points, N_NEIGHBORS)
+    graph = build_graph(points)
     roughness, functions = smoothest_functions(graph.weights, N_FUNCTIONS)
     prior = (roughness + SOFTENING * roughness[-1] + 1e-6) ** -2.0
     values = functions * np.sqrt(np.maximum(prior - prior[-1], 0))

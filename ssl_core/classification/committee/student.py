@@ -11,7 +11,7 @@ from ssl_core.features import Array, Matrix
 from ssl_core.parallel import thread_map
 from ssl_core.sampling import evenly_spaced
 
-LANDMARKS, RATE, PENALTY, SHRINKAGE = 200, 2.0, 0.2, 0.02
+LANDMARKS, RATE, PENALTY, SHRINKAGE = 300, 1.2, 0.2, 0.02
 
 
 def fit_student(steps: Steps, X: Matrix, labelings: Array, n_classes: int) -> Member:

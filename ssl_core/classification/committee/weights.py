@@ -8,7 +8,7 @@ from ssl_core.classification.linear import log_sum_exp
 from ssl_core.features import Array
 from ssl_core.stacking import convex_weights
 
-PULL_TO_EQUAL = 16.0
+PULL_TO_EQUAL = 25.0
 SMALLEST_WEIGHT = 0.02
 USUAL_SHARPNESS = 5.0
 SHARPNESSES = np.geomspace(0.5, 40, 60)
