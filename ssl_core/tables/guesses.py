@@ -82,7 +82,7 @@ def _type_words(name: str, values: pd.Series) -> Column:
     if unique and n_filled >= 10:
         return Column(name, "identifier", False, "nearly every row has a value of its own")
     rest = f", of which the {MOST_LEVELS} commonest are used" if n_distinct > MOST_LEVELS else ""
-    return Column(name, "category", True, f"{n_distinct:,} different values{rest}")
+    return Column(name, "category", True, f"{n_distinct:,} level{'s' * (n_distinct != 1)}{rest}")
 
 
 def guess_numbering(column: Column, data: pd.DataFrame, position: int, width: float) -> Column:

@@ -14,6 +14,7 @@ from ssl_core.sampling import evenly_spaced
 Data: TypeAlias = pd.DataFrame | sparse.csr_array
 
 BLOCK_CELLS = 1 << 20
+JOINED_ROWS = 64
 SAMPLE_ROWS = 2048
 WILD_GAP = 20.0
 """A value is wild if the gap that parts it from the rest is this many times as wide as all of the rest."""
@@ -49,7 +50,7 @@ class Survey:
             np.maximum.at(highest, block.indices[~blank], block.data[~blank])
         else:
             for rows, block in _blocks(data, columns):
-                low, high = block.min(axis=0), block.max(axis=0)
+                low, high = _extremes(block)
                 if len(holed := np.flatnonzero(~((low > -LARGEST) & (high < LARGEST)))):
                     part = block[:, holed]
                     blank = ~(np.abs(part) < LARGEST)
@@ -95,7 +96,8 @@ class NumberCode:
         """Encode `columns` into `out`, a block at a time, so that no second copy of the table is made."""
         for rows, block in _blocks(data, columns):
             out[rows] = block
-            if len(odd := np.flatnonzero(~((block.min(axis=0) >= self.low) & (block.max(axis=0) <= self.high)))):
+            low, high = _extremes(block)
+            if len(odd := np.flatnonzero(~((low >= self.low) & (high <= self.high)))):
                 out[rows, odd] = self._tame(block[:, odd], odd)
 
     def encode_sparse(self, data: sparse.csr_array, columns: Array) -> sparse.csr_array:
@@ -112,6 +114,14 @@ class NumberCode:
     def _tame(self, values: Array, columns: Array) -> Array:
         sound = (values >= self.wild_low[columns]) & (values <= self.wild_high[columns])
         return np.where(sound, np.clip(values, self.low[columns], self.high[columns]), self.fill[columns])
+
+
+def _extremes(block: Array) -> tuple[Array, Array]:
+    """Each column's. NumPy is slow over short rows, so they are joined into long ones first."""
+    if not block.flags.c_contiguous or len(block) % JOINED_ROWS:
+        return block.min(axis=0), block.max(axis=0)
+    joined, shape = block.reshape(-1, JOINED_ROWS * block.shape[1]), (JOINED_ROWS, -1)
+    return joined.min(axis=0).reshape(shape).min(axis=0), joined.max(axis=0).reshape(shape).max(axis=0)
 
 
 def _last_tame(values: Array, bottom: float, top: float) -> float:
@@ -139,7 +149,7 @@ def _deciles(data: Data, columns: Array) -> Array:
 
 
 def _blocks(data: pd.DataFrame, columns: Array) -> Iterator[tuple[slice, Array]]:
-    step = max(256, BLOCK_CELLS // max(1, len(columns)))
+    step = JOINED_ROWS * max(4, BLOCK_CELLS // JOINED_ROWS // max(1, len(columns)))
     for start in range(0, len(data) if len(columns) else 0, step):
         rows = slice(start, start + step)
         yield rows, _dense(data, rows, columns)

@@ -12,6 +12,7 @@ from ssl_core.tables.names import column_names
 
 LATEST_HEADER = 60
 LONGEST_DETAILS = 20
+LONGEST_NAME = 100
 SAMPLE_COLUMNS = 200
 _NO_RESULT = re.compile(r"(?i)n\.?[dt]\.?|b\.?[dq]\.?l\.?|<? ?l?lo[dq]|trace|pending|error|err|failed|unknown|tbd")
 BLANK, MARKER, VALUE, WORD = range(4)
@@ -51,6 +52,8 @@ def find_header(rows: list[list[str]], asked: int | None) -> Header:
         n_above = numbers[last] + 1
         notes = [f"Row {n_above} is a second line of the header."] * (last > first)
     else:
+        while first and grid.is_sparse_data(first - 1):
+            first -= 1
         headings, n_above = [], numbers[first]
         notes = ["The first row looks like data, so columns are named column_1, column_2, ... If not, pass --header."]
     if first:
@@ -133,8 +136,19 @@ class _Grid:
         words = np.flatnonzero(self.kinds[row] == WORD)
         if self.n_values[row]:  # unless it has a word over a column that is blank so far, as a target may be
             return bool((below[:, words] <= MARKER).all(axis=0).any() and self.n_values[row] <= len(words))
-        recurs = [np.count_nonzero(self.text[row + 1 :, i] == self.text[row, i]) > 1 for i in words]
-        return bool(sum(recurs) < len(words) / 2)
+        return sum(self._is_like_those_below(row, column) for column in words) < len(words) / 2
+
+    def is_sparse_data(self, row: int) -> bool:
+        """Whether a row with few cells is one of the table's, such as an unlabelled one, and no title."""
+        words = np.flatnonzero(self.kinds[row] == WORD)
+        return not self.n_words[row] and bool(
+            self.n_values[row] or all(self._is_like_those_below(row, i) for i in words)
+        )
+
+    def _is_like_those_below(self, row: int, column: int) -> bool:
+        """A class that recurs, or a document among documents."""
+        cell, below = self.text[row, column], self.text[row + 1 :, column].tolist()
+        return below.count(cell) > 1 or bool(min(len(cell), np.median(list(map(len, below)))) > LONGEST_NAME)
 
     def _is_scale(self, row: int) -> bool:
         """Whether a row's numbers are names: years, wavelengths or positions, which run in order."""

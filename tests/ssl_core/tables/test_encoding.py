@@ -72,7 +72,7 @@ def test_a_wild_value_counts_as_blank_and_moves_no_other(table, wild):
 
 
 def test_a_heavy_tail_is_not_wild():
-    X = np.random.default_rng(0).lognormal(0, 2.5, (2000, 3))
+    X = np.random.default_rng(0).lognormal(0, 2.5, (2048, 3))
     assert_array_equal(fit_encoder(X)[1], X)
 
 

@@ -36,6 +36,8 @@ def test_the_header_is_found_among_titles_groups_and_units(read, top):
         "?,2.5,a\n1,3.5,b\n2,1.5,a\n",
         "<0.05,2.5\n1.5,3.5\n2.5,1.5\n",
         "red,round,yes\nred,long,no\nblue,round,yes\nred,round,yes\n",
+        "".join(f"{word * 30},{label}\n" for word, label in [("fine ", ""), ("poor ", "neg"), ("good ", "pos")]),
+        "1.5,\n2.5,7\n0.5,9\n",
         "1.5,2.5,cat\n3.5,1.5,\n2.5,0.5,\n",
     ],
 )
