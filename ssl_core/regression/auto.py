@@ -9,11 +9,12 @@ from ssl_core.features import Array, Features
 from ssl_core.loop import NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed
 from ssl_core.parallel import thread_map
 from ssl_core.regression.committee.lesson import Lesson, Syllabus
+from ssl_core.regression.committee.manifold import Manifold
 from ssl_core.regression.committee.model import Committee, Seat
 from ssl_core.regression.committee.network import PSEUDO_SHARE
 from ssl_core.regression.committee.roster import LABELS_ONLY, PSEUDO_LABELS, ROSTER
 from ssl_core.regression.committee.stacking import admit_newcomers
-from ssl_core.regression.committee.views import Views
+from ssl_core.regression.committee.views import Views, linear_views
 from ssl_core.regression.linear import LinearModel
 from ssl_core.regression.supervised import Deferred
 from ssl_core.sampling import at_most, evenly_spaced
@@ -39,7 +40,7 @@ class AutoRegressor(RegressionMethod[AutoGeometry]):
     Each iteration brings in new members, and the committee then pseudo-labels a sample of the unlabelled rows.
 
     1. Members learn from the labelled rows alone. With no unlabelled rows, that is the model.
-    2. Others learn on the scales, components and correlations of all the rows.
+    2. Others learn on the scales, the principal components and the neighbour graph of all the rows.
     3. A student learns from the pseudo-labels too.
 
     Newcomers get weight only if that lowers the held-out error. The state's `arrays` hold each member's held-out
@@ -61,8 +62,8 @@ class AutoRegressor(RegressionMethod[AutoGeometry]):
         self.random_state = random_state
 
     def prepare(self, X: Array, features: Features) -> AutoGeometry:
-        rows = evenly_spaced(len(X), min(MOST_VIEW_ROWS, MOST_VIEW_CELLS // X.shape[1]))
-        return AutoGeometry(X, features, Views.of(X[rows], features))
+        sample = X[evenly_spaced(len(X), min(MOST_VIEW_ROWS, MOST_VIEW_CELLS // X.shape[1]))]
+        return AutoGeometry(X, features, {**linear_views(sample, features), "manifold": Manifold.of(sample, features)})
 
     def start(self, geometry: AutoGeometry, y: Array) -> State:
         return State.initial(y, arrays={"seed": np.array(derive_seed(self.random_state)), "weights": np.empty(0)})
@@ -131,7 +132,7 @@ def _syllabus(geometry: AutoGeometry, state: State) -> Syllabus:
 
 def _lesson(geometry: AutoGeometry, state: State, syllabus: Syllabus, source: str) -> Lesson:
     """Every iteration has the same folds and the same seed, so that only the unlabelled rows set them apart."""
-    views = Views.of(syllabus.X, geometry.features) if source == LABELS_ONLY else geometry.views
+    views = linear_views(syllabus.X, geometry.features) if source == LABELS_ONLY else geometry.views
     return syllabus.lesson(views, int(state.arrays["seed"]))
 
 

@@ -58,6 +58,6 @@ class Committee(Model):
         if not views + student:
             return "It stayed with labels only: nothing from the unlabelled rows lowered the error on held-out labels."
         return (
-            f"Held-out real labels supported giving {views:.0%} of the weight to members that learnt the scales and "
-            f"correlations of all rows, and {student:.0%} to a student of the pseudo-labels."
+            f"Held-out real labels supported giving {views:.0%} of the weight to members that learnt the shape "
+            f"of all the rows, and {student:.0%} to a student of the pseudo-labels."
         )

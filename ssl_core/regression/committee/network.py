@@ -1,6 +1,6 @@
 """Small neural networks, one for each fold, trained together as one stack of arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,13 +9,15 @@ from ssl_core.features import Array
 from ssl_core.loop import Model
 from ssl_core.parallel import map_rows
 from ssl_core.regression.committee.lesson import Fit, Lesson
-from ssl_core.regression.committee.views import Views
+from ssl_core.regression.committee.views import View
 
 DECAY = 1.0
 SPARSITY = 25.0
 """The penalty on short weights of a feature. It fades as they grow, so a feature is either ignored or left free."""
-RATE = 0.03
-BATCH = 320
+WIDTH, ROWS_FOR_DOUBLE_WIDTH = 32, 2000
+RATE, MOMENTUM, SQUARE_MOMENTUM = 0.03, 0.9, 0.97
+LEAST_NOISE = 1e-4
+BATCH, PSEUDO_BATCH = 320, 192
 STEPS, MOST_STEPS, PASSES = 400, 6000, 80
 PSEUDO_SHARE = 0.15
 """All pseudo-labels together weigh this share of what the real labels do."""
@@ -27,19 +29,19 @@ SOFT_LIMIT = 5.0
 class Networks(Model):
     """Two layers of rectified linear units each. `weights` is (n_folds, n_weights)."""
 
-    views: Views
-    width: int
+    view: View
+    sizes: tuple[int, ...]
     weights: Array
 
     def inputs(self, X: Array) -> Array:
         """(n_features + 1, n_rows), ending in a row of ones."""
-        scaled = self.views.scaled(X).T
+        scaled = self.view.apply(X).T
         return np.vstack([scaled / np.hypot(1, scaled / SOFT_LIMIT), np.ones(len(X))])
 
     def layers(self, weights: Array) -> list[Array]:
         """Views of `weights`, each (n_folds, n_outputs, n_inputs + 1). The last input is the constant 1."""
-        sizes, layers, start = (len(self.views.axes), self.width, self.width, 1), [], 0
-        for n_inputs, n_outputs in pairwise(sizes):
+        layers, start = [], 0
+        for n_inputs, n_outputs in pairwise(self.sizes):
             stop = start + n_outputs * (n_inputs + 1)
             layers.append(weights[:, start:stop].reshape(-1, n_outputs, n_inputs + 1))
             start = stop
@@ -60,52 +62,61 @@ class Network:
     """
 
     def fit(self, lesson: Lesson, tuned: Array | None = None) -> Fit:
-        width = 32 if len(lesson.y) < 2000 else 64
-        if tuned is None:
-            tuned = self._train(lesson, width)
-        blind, final = (Networks(lesson.views, width, weights) for weights in tuned)
-        return Fit(final, blind.by_fold(lesson.X)[lesson.folds, np.arange(len(lesson.y))], blind.by_fold, tuned)
+        n_rows, n_features = lesson.X.shape
+        width = WIDTH if n_rows < ROWS_FOR_DOUBLE_WIDTH else 2 * WIDTH
+        shape = Networks(lesson.views["scaled"], (n_features, width, width, 1), np.empty(0))
+        tuned = _train(shape, lesson) if tuned is None else tuned
+        blind, final = (replace(shape, weights=weights) for weights in tuned)
+        return Fit(final, blind.by_fold(lesson.X)[lesson.folds, np.arange(n_rows)], blind.by_fold, tuned)
 
-    def _train(self, lesson: Lesson, width: int) -> Array:
-        """Adam on the posterior of the weights, with the noise's variance read off the held-out rows."""
-        random, training, (n_rows, n_features) = np.random.default_rng(lesson.seed), lesson.training, lesson.X.shape
-        size = width * (n_features + 1) + (width + 1) ** 2
-        weights, gradient, mean, square = np.zeros((4, len(training), size), np.float32)
-        networks = Networks(lesson.views, width, weights)
-        layers, changes = networks.layers(weights), networks.layers(gradient)
-        for layer, spread, bias_spread in zip(layers, (0.5, 1.0, 0.3), (0.5, 0.3, 0.0), strict=True):
-            layer[:] = random.normal(0, spread / np.sqrt(layer.shape[2] - 1), layer.shape)
-            layer[..., -1] = random.normal(0, bias_spread, layer.shape[:2])
 
-        X, y, counts = lesson.X, np.broadcast_to(lesson.y, training.shape), training.astype(float)
-        if lesson.unlabeled is not None and lesson.pseudo_labels is not None:
-            X, y = np.vstack([X, lesson.unlabeled]), np.hstack([y, lesson.pseudo_labels])
-            counts = np.hstack(
-                [counts, np.full(lesson.pseudo_labels.shape, PSEUDO_SHARE * n_rows / len(lesson.unlabeled))]
-            )
-        inputs, y, counts = (part.astype(np.float32) for part in (networks.inputs(X), y, counts))
-        n_real, n_pseudo = min(n_rows, BATCH), min(len(X) - n_rows, BATCH)
-        counts[:, :n_rows] *= n_rows / n_real
-        counts[:, n_rows:] *= (len(X) - n_rows) / max(n_pseudo, 1)
+def _train(shape: Networks, lesson: Lesson) -> Array:
+    """Adam on the posterior of the weights, with the noise's variance read off the held-out rows.
 
-        n_steps, noise = int(np.clip(PASSES * n_rows / BATCH, STEPS, MOST_STEPS)), 1.0
-        for step, rate in enumerate([*_rates(RATE, n_steps), *_rates(0.6 * RATE, n_steps // 2)]):
-            if step == n_steps:
-                blind, counts[:, :n_rows] = weights.copy(), n_rows / n_real
+    Returns the weights from before and after the networks were shown their own folds.
+    """
+    random, n_rows = np.random.default_rng(lesson.seed), len(lesson.y)
+    size = sum((n_inputs + 1) * n_outputs for n_inputs, n_outputs in pairwise(shape.sizes))
+    weights, gradient, mean, square = np.zeros((4, len(lesson.training), size), np.float32)
+    layers, changes = shape.layers(weights), shape.layers(gradient)
+    for layer, spread, bias_spread in zip(layers, (0.5, 1.0, 0.3), (0.5, 0.3, 0.0), strict=True):
+        layer[:] = random.normal(0, spread / np.sqrt(layer.shape[2] - 1), layer.shape)
+        layer[..., -1] = random.normal(0, bias_spread, layer.shape[:2])
+
+    n_real, n_pseudo = min(n_rows, BATCH), 0
+    X, y = lesson.X, np.broadcast_to(lesson.y, lesson.training.shape)
+    counts = lesson.training * (n_rows / n_real)  # how many real labels a row in a batch stands for
+    if lesson.unlabeled is not None and lesson.pseudo_labels is not None:
+        n_pseudo = min(len(lesson.unlabeled), PSEUDO_BATCH)
+        X, y = np.vstack([X, lesson.unlabeled]), np.hstack([y, lesson.pseudo_labels])
+        counts = np.hstack([counts, np.full(lesson.pseudo_labels.shape, PSEUDO_SHARE * n_rows / n_pseudo)])
+    inputs, y, counts = (part.astype(np.float32) for part in (shape.inputs(X), y, counts))
+    noise = 1.0
+
+    def descend(peak_rate: float, n_steps: int, blind: bool) -> Array:
+        nonlocal noise
+        for rate in _rates(peak_rate, n_steps):
             real = np.arange(n_rows) if n_real == n_rows else random.integers(n_rows, size=n_real)
             batch = np.append(real, random.integers(n_rows, len(X), n_pseudo)) if n_pseudo else real
             *units, errors = _forward(layers, inputs[:, batch])
             errors -= y[:, batch]
-            if step < n_steps:
-                noise += 0.1 * (float(np.mean(errors[lesson.folds[real], np.arange(n_real)] ** 2)) + 1e-4 - noise)
+            if blind:
+                held_out = errors[lesson.folds[real], np.arange(n_real)]
+                noise += 0.1 * (float(held_out @ held_out) / n_real + LEAST_NOISE - noise)
             _backward(layers, units, errors * counts[:, batch] / noise, changes)
-            mean += 0.1 * (gradient - mean)
-            square += 0.03 * (gradient * gradient - square)
-            weights -= rate * mean / (np.sqrt(square) + 1e-6)
-        return np.array([blind, weights])
+            mean[:] += (1 - MOMENTUM) * (gradient - mean)
+            square[:] += (1 - SQUARE_MOMENTUM) * (gradient * gradient - square)
+            weights[:] -= rate * mean / (np.sqrt(square) + 1e-6)
+        return weights.copy()
+
+    n_steps = int(np.clip(PASSES * n_rows / BATCH, STEPS, MOST_STEPS))
+    blind_weights = descend(RATE, n_steps, blind=True)
+    counts[:, :n_rows] = n_rows / n_real
+    return np.array([blind_weights, descend(0.6 * RATE, n_steps // 2, blind=False)])
 
 
 def _rates(peak: float, n_steps: int) -> list[float]:
+    """A short rise, and a fall to zero over the second half."""
     return [peak * min(1, (step + 1) / 10, 2 * (1 - step / n_steps)) for step in range(n_steps)]
 
 

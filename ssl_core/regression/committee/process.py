@@ -11,7 +11,7 @@ from ssl_core.loop import Model
 from ssl_core.parallel import map_rows, thread_map
 from ssl_core.regression.committee.kernel import MIXTURE_SPREAD, Kernel, invert
 from ssl_core.regression.committee.lesson import Fit, Lesson
-from ssl_core.regression.committee.views import Views
+from ssl_core.regression.committee.views import View, ViewName
 
 MOST_TUNING_ROWS = 400
 MOST_ANCHORS = 1500
@@ -29,19 +29,17 @@ class Process:
     Attributes
     ----------
     order, n_mixtures, relevance_spread : as for `Kernel`.
-    view : the method of `Views` through which it sees the rows.
+    view : how it sees the rows.
     """
 
     order: Literal[1, 3, 5]
-    view: Literal["scaled", "components", "surprises"]
+    view: ViewName
     n_mixtures: int = 0
     relevance_spread: float = 1.2
 
-    def rows(self, views: Views, X: Array) -> Array:
-        return getattr(views, self.view)(X)
-
     def fit(self, lesson: Lesson, tuned: Array | None = None) -> Fit:
-        rows, y, training = self.rows(lesson.views, lesson.X), lesson.y, lesson.training
+        view = lesson.views[self.view]
+        rows, y, training = view.apply(lesson.X), lesson.y, lesson.training
         kernel = Kernel(self.order, rows.shape[1], self.n_mixtures, self.relevance_spread)
         held_out = np.empty(len(y))
 
@@ -58,7 +56,7 @@ class Process:
             return vector, posterior, blind
 
         vectors, posteriors, blind = zip(*thread_map(fit_fold, range(len(training))), strict=True)
-        model = ProcessModel(self, lesson.views, posteriors)
+        model = ProcessModel(view, posteriors)
         return Fit(model, held_out, replace(model, posteriors=blind).by_fold, np.array(vectors))
 
 
@@ -84,8 +82,7 @@ class Posterior:
 
 @dataclass(frozen=True)
 class ProcessModel(Model):
-    process: Process
-    views: Views
+    view: View
     posteriors: tuple[Posterior, ...]
 
     def predict(self, X: Array) -> Array:
@@ -93,7 +90,7 @@ class ProcessModel(Model):
 
     def by_fold(self, X: Array) -> Array:
         def answer(block: Array) -> Array:
-            rows = self.process.rows(self.views, block)
+            rows = self.view.apply(block)
             return np.column_stack([posterior.predict(rows) for posterior in self.posteriors])
 
         return map_rows(answer, X, block=1024).T

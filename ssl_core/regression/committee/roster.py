@@ -23,6 +23,7 @@ ROSTER: dict[str, dict[str, Member]] = {
     ALL_ROWS: {
         "process on surprises": Process(3, "surprises"),
         "process on components": Process(3, "components"),
+        "process on the manifold": Process(3, "manifold", relevance_spread=0.8),
         "network": Network(),
     },
     PSEUDO_LABELS: {"student network": Network()},

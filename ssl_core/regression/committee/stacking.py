@@ -6,8 +6,8 @@ from ssl_core.features import Array
 from ssl_core.stacking import convex_weights
 
 N_DRAWS = 40
-SHRINKAGE = 15.0
-"""The pull towards equal weights, worth about this many rows."""
+SHRINKAGE = 5.0
+"""The pull towards weights in inverse proportion to each member's own error, worth about this many rows."""
 WILD_ERROR = 6.0
 """A row that all members miss by this many times the usual error counts half, and no row can count without bound."""
 LEAST_WEIGHT = 0.02
@@ -19,12 +19,12 @@ def weigh_members(errors: Array, seed: int) -> Array:
 
     A few labels cannot tell close members apart, so the weights are shrunk, and averaged over Bayesian bootstraps.
     """
-    n_rows, n_members = errors.shape
     sizes = np.mean(errors**2, axis=1, keepdims=True)
     errors = errors / np.sqrt(1 + sizes / (WILD_ERROR**2 * (np.median(sizes) or np.inf)))
-    errors /= max(np.sqrt(np.mean(errors**2, axis=0).min()), 1e-6 * np.abs(errors).max()) or 1.0
-    draws = np.random.default_rng(seed).exponential(size=(N_DRAWS, n_rows, 1))
-    weights = np.mean([convex_weights(errors.T @ (draw * errors) + SHRINKAGE * np.eye(n_members)) for draw in draws], 0)
+    own = np.mean(errors**2, axis=0)
+    pull = np.diag(SHRINKAGE * own + (1e-12 * own.max() or 1.0))
+    draws = np.random.default_rng(seed).exponential(size=(N_DRAWS, len(errors), 1))
+    weights = np.mean([convex_weights(errors.T @ (draw * errors) + pull) for draw in draws], axis=0)
     weights[weights < LEAST_WEIGHT] = 0
     return weights / weights.sum()
 

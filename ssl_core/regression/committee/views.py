@@ -1,12 +1,13 @@
-"""Three ways to see the same rows, all learnt without a label. Unlabelled rows make each of them more exact."""
+"""Ways to see the same rows, all learnt without a label. Unlabelled rows make each of them more exact."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 from scipy import linalg
 
 from ssl_core.features import Array, Features
+from ssl_core.projection import Projection
 from ssl_core.scaling import Scaling
 
 MOST_AXES, ROWS_AN_AXIS = 100, 4
@@ -15,57 +16,68 @@ MOST_COMPONENTS, LEADING_COMPONENTS = 30, 4
 LEAST_RIDGE = 0.01
 
 
+class View(Protocol):
+    def apply(self, X: Array) -> Array:
+        """Columns of mean 0 and of about unit size."""
+
+
+ViewName: TypeAlias = Literal["scaled", "components", "surprises", "manifold"]
+Views: TypeAlias = dict[ViewName, View]
+
+
 @dataclass(frozen=True)
-class Views:
-    """Each view has columns of mean 0 and of about unit size.
+class Surprises:
+    """The features, their leading components, and how far each lies from what the others predict of it.
+
+    Among correlated features, the target often hangs on just that: few rooms for so many households.
 
     Attributes
     ----------
-    axes : (n_features, n_axes) the principal axes of the scaled rows, with the `variances` along them.
-    shared : (n_axes,) how much of each component counts as common to the features, and not as one feature's own.
+    axes : (n_features, n_axes) the principal axes of the scaled rows.
+    deviations : (n_leading,) along the first of them.
     redundant : the features that the others mostly explain.
-    surprise_scales : (n_redundant,) the deviation of what the others leave of each.
+    loadings : (n_axes, n_redundant) turn the components into what those features have in common with the others.
+    scales : (n_redundant,) the deviation of what is left.
     """
 
     scaling: Scaling
     axes: Array
-    variances: Array
-    shared: Array
+    deviations: Array
     redundant: Array
-    surprise_scales: Array
+    loadings: Array
+    scales: Array
 
-    @classmethod
-    def of(cls, X: Array, features: Features) -> Self:
-        scaling = _fit_scaling(X, features)
-        scaled = scaling.apply(X)
-        variances, axes = _spectrum(scaled)
-        n_axes = int(np.clip(len(X) // ROWS_AN_AXIS, 1, MOST_AXES))
-        ridge = variances[n_axes:].max(initial=LEAST_RIDGE)
-        variances, axes = variances[:n_axes], np.ascontiguousarray(axes[:, :n_axes])
-        shared = variances / (variances + ridge)
-        unexplained = ridge / (1 - axes**2 @ shared)
-        redundant = np.flatnonzero((unexplained < 0.5) & (axes**2 @ variances > scaled.var(axis=0) / 2))
-        surprises = scaled[:, redundant] - scaled @ axes * shared @ axes[redundant].T
-        return cls(scaling, axes, variances, shared, redundant, np.maximum(surprises.std(axis=0), 1e-9))
-
-    def scaled(self, X: Array) -> Array:
-        return self.scaling.apply(X)
-
-    def components(self, X: Array) -> Array:
-        """Half way to whitening: faint directions get a hearing, and noise does not drown the loud ones."""
-        deviations = np.sqrt(self.variances[:MOST_COMPONENTS])
-        return self.scaled(X) @ (self.axes[:, :MOST_COMPONENTS] / np.sqrt(deviations * deviations.mean()))
-
-    def surprises(self, X: Array) -> Array:
-        """The features, their leading components, and how far each lies from what the others predict of it.
-
-        Among correlated features, the target often hangs on just that: few rooms for so many households.
-        """
-        scaled = self.scaled(X)
+    def apply(self, X: Array) -> Array:
+        scaled = self.scaling.apply(X)
         components = scaled @ self.axes
-        surprises = scaled[:, self.redundant] - components * self.shared @ self.axes[self.redundant].T
-        leading = components[:, :LEADING_COMPONENTS] / np.sqrt(self.variances[:LEADING_COMPONENTS])
-        return np.hstack([scaled, leading, surprises / self.surprise_scales])
+        surprises = scaled[:, self.redundant] - components @ self.loadings
+        return np.hstack([scaled, components[:, : len(self.deviations)] / self.deviations, surprises / self.scales])
+
+
+def linear_views(X: Array, features: Features) -> Views:
+    """All views but the manifold, which the labelled rows alone are too few to show."""
+    scaling = _fit_scaling(X, features)
+    scaled = scaling.apply(X)
+    variances, axes = _spectrum(scaled)
+    n_axes = int(np.clip(len(X) // ROWS_AN_AXIS, 1, MOST_AXES))
+    ridge = variances[n_axes:].max(initial=LEAST_RIDGE)
+    variances, axes = variances[:n_axes], np.ascontiguousarray(axes[:, :n_axes])
+
+    # Half way to whitening: faint directions get a hearing, and noise does not drown the loud ones.
+    deviations = np.sqrt(variances[:MOST_COMPONENTS])
+    half_whitened = axes[:, :MOST_COMPONENTS] / np.sqrt(deviations * deviations.mean())
+
+    # Each feature's ridge regression on the others, all read off the one spectrum.
+    shared = variances / (variances + ridge)
+    unexplained = ridge / (1 - axes**2 @ shared)
+    redundant = np.flatnonzero((unexplained < 0.5) & (axes**2 @ variances > scaled.var(axis=0) / 2))
+    loadings = np.ascontiguousarray(shared[:, None] * axes[redundant].T)
+    scales = np.maximum((scaled[:, redundant] - scaled @ axes @ loadings).std(axis=0), 1e-9)
+    return {
+        "scaled": scaling,
+        "components": Projection(scaling, 0.0, half_whitened, np.zeros(len(deviations))),
+        "surprises": Surprises(scaling, axes, deviations[:LEADING_COMPONENTS], redundant, loadings, scales),
+    }
 
 
 def _fit_scaling(X: Array, features: Features) -> Scaling:
