@@ -1,7 +1,7 @@
 """Time the `graph` classifier beside GraphLearning and scikit-learn, on Gaussian classes with ten labels each.
 
-    python -m benchmarks.graph_race
-    python -m benchmarks.graph_race --rows 1000000 --features 20 --alone
+    python benchmarks/graph_race.py
+    python benchmarks/graph_race.py --rows 1000000 --features 20 --alone
 
 Every time includes building the graph. The race needs the `graphlearning` and `annoy` packages.
 """

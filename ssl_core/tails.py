@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ssl_core.features import Array, Features, Matrix
+from ssl_core.sampling import evenly_spaced
 from ssl_core.scaling import Scaling, fit_scaling
 
 LONG_TAIL_SKEWNESS = 2.0
@@ -32,7 +33,7 @@ def fit_compressed_scaling(X: Matrix, features: Features) -> Scaling:
     numbers = features.of_kind("number")
     if numbers.sum() != 1 and len(np.unique(plain.scale[numbers])) <= 1:
         return plain
-    sample = sparse.coo_array(X[:: X.shape[0] // MOST_ROWS_INSPECTED + 1])
+    sample = sparse.coo_array(X[evenly_spaced(X.shape[0], MOST_ROWS_INSPECTED)])
     sample.eliminate_zeros()
 
     def column_means(values: Array) -> Array:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ssl_core.classification.linear import softmax
 from ssl_core.features import Array
+from ssl_core.sampling import at_most
 
 MAX_SWEEPS = 100
 SHARE_TOLERANCE = 1e-3
@@ -73,14 +74,13 @@ def limited_offsets(log_scores: Array, priors: Array, limit: float) -> Array:
 
     That matters when L's proportions are not U's, as when someone labels five rows of each class.
     """
-    if len(log_scores) > ENOUGH_ROWS:
-        log_scores = np.random.default_rng(0).choice(log_scores, ENOUGH_ROWS)
-    offsets = balancing_offsets(log_scores, priors)
+    offsets = balancing_offsets(at_most(log_scores, ENOUGH_ROWS), priors)
     return np.clip(offsets - np.median(offsets), -limit, limit)
 
 
 def plausible_shares(scores: Array, priors: Array, limit: float) -> Array:
     """The proportions to hold these rows to: as near the `priors` as moving each class's scores by ±`limit` gets."""
+    scores = at_most(scores, ENOUGH_ROWS)
     if len(scores) > 1:
         prices = _prices(scores, quotas(priors, len(scores)))
         scores = scores - np.clip(prices - np.median(prices), -limit, limit)

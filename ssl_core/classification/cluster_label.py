@@ -113,7 +113,7 @@ def _vote(centres: Array, clusters: Array, points: Array, truth: Array) -> tuple
     """Each cluster's class shares, and their squared error on the labelled `points` when each is left out."""
     lenders, distances = nearest(centres, points, len(LOANS))
     usual = np.median(distances[clusters, -1]) + 1e-12
-    loans = LOANS[: lenders.shape[1]] * usual / np.maximum(distances, usual)  # from afar, little is lent
+    loans = LOANS[: lenders.shape[1]] * (usual / np.maximum(distances, usual)) ** 2  # from afar, little is lent
     counts = np.einsum("ij,ijk->ik", loans, truth[lenders]) + DOUBT / truth.shape[1]
     np.add.at(counts, clusters, truth)
     own_loans = np.where(lenders[clusters] == np.arange(len(points))[:, None], loans[clusters], 0)

@@ -13,8 +13,7 @@ from ssl_core.features import Array, Features, Matrix
 from ssl_core.graph.weights import build_graph
 from ssl_core.projection import ProjectedGeometry, fit_denoising
 
-SMOOTHNESS = 2.0
-HIGHEST_LOCALITY = 1000.0
+LOCALITY_PER_STEP, LONGEST_WALK = 10.0, 30
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,12 @@ class WalkGeometry(ProjectedGeometry):
     cumulative: Array
     locality: float
 
-    def walk(self, rows: Array, rng: np.random.Generator) -> Array:
+    @property
+    def walk_length(self) -> int:
+        """Among dense rows a single edge is so short that hardly any crosses a boundary, and the gradient is noise."""
+        return max(1, int(self.locality / LOCALITY_PER_STEP))
+
+    def neighbors(self, rows: Array, rng: np.random.Generator) -> Array:
         """A neighbour of each row, drawn in proportion to the weight of its edge."""
         return self.targets[np.searchsorted(self.cumulative[:-1], self.node_of[rows] + rng.random(rows.shape))]
 
@@ -90,12 +94,14 @@ class GraphNetClassifier(NetworkMethod[WalkGeometry]):
         targets = first_rows[edges.col] if edges.nnz else first_rows  # a lone node is its own neighbour
         cumulative = np.cumsum(edges.data / graph.weights.sum(axis=1)[edges.row])
         locality = 2 * points.var(axis=0).sum() / max(np.mean(graph.affinity.reach**2), 1e-300)
-        locality = min(float(locality), HIGHEST_LOCALITY)
+        locality = min(float(locality), LOCALITY_PER_STEP * LONGEST_WALK)
         return WalkGeometry(X, features, projection, points, graph.node_of, targets, cumulative, locality)
 
     def weigh(self, geometry: WalkGeometry, loss: Loss, ramp: float) -> Loss:
-        weight = SMOOTHNESS * geometry.locality**0.5 if self.smoothness is None else self.smoothness
+        weight = geometry.locality / geometry.walk_length if self.smoothness is None else self.smoothness
         return replace(loss, smoothness=ramp * weight, layer=self.layer)
 
     def partners(self, geometry: WalkGeometry, rows: Array, rng: np.random.Generator) -> Array:
-        return geometry.walk(rows, rng)
+        for _ in range(geometry.walk_length):
+            rows = geometry.neighbors(rows, rng)
+        return rows

@@ -18,8 +18,8 @@ BATCH_ROWS = 128
 FEWEST_STEPS, MOST_STEPS = 20, 100
 ROWS_PER_STEP = 10
 EPOCHS = 4
-RATE = 0.01
-DECAY = 0.1
+RATE, FEATURES_AT_FULL_RATE = 0.01, 50
+DECAY_PER_FEATURE, MOST_DECAY = 0.002, 0.1
 BALANCE = 1.0
 LARGEST_OFFSET = 0.3
 
@@ -52,12 +52,14 @@ class NetworkMethod(ClassificationMethod[PointsT]):
     def step(self, geometry: PointsT, state: State) -> tuple[State, Model]:
         rng = np.random.default_rng(derive_seed(self.random_state, state.iteration))
         network, unlabeled = self._network(geometry, state), np.flatnonzero(~state.given)
-        loss = Loss(state.arrays["shares"], DECAY / float(state.given.sum()))
+        decay = min(DECAY_PER_FEATURE * network.sizes[0], MOST_DECAY) / float(state.given.sum())
+        loss = Loss(state.arrays["shares"], decay)
         ramp = state.iteration / max(self.max_iter - 1, 1) if len(unlabeled) else 0
         if ramp:
             loss = self.weigh(geometry, replace(loss, balance=ramp * BALANCE), ramp)
         batches = self._batches(geometry, state, unlabeled if ramp else unlabeled[:0], rng)
-        network, value = train(network, loss, batches, self._n_steps(state), RATE)
+        rate = RATE * min(1, (FEATURES_AT_FULL_RATE / network.sizes[0]) ** 0.5)  # each weight moves by about this
+        network, value = train(network, loss, batches, self._n_steps(state), rate)
 
         answers, shares, stop_reason = network.predict(geometry.points[unlabeled]), loss.shares, None
         if len(unlabeled) and not state.iteration:  # once only, or the shares would follow a collapse

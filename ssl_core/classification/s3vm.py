@@ -18,9 +18,12 @@ from ssl_core.scaling import column_variances
 
 MOST_ROWS = 6000
 MOST_FEATURES_FOR_RBF = 1000
+LINEAR_VARIANCE = 10.0
 UNLABELED_TO_LABELED = 5.0
 GROWTH = 3.0
-MAX_SWITCHING_ROUNDS = 3
+FEWEST_ROUNDS, MOST_ROUNDS = 3, 20
+SWITCHING_BUDGET = 60_000
+"""Rounds × rows × classes that an iteration can afford."""
 SETTLED_SHARE = 0.002
 TOLERANCE = 1e-2
 LOG_ODDS_PER_MARGIN = 2.0
@@ -36,6 +39,7 @@ class MarginGeometry(Geometry):
     landmarks : the RBF kernel's features, or None for the linear kernel.
     sample : the rows whose labels are searched for, which are all rows unless the table is large.
     points : those rows in that space.
+    spread : what costs are divided by, which makes the linear kernel's C free of units.
     """
 
     projection: Projection
@@ -58,7 +62,7 @@ class S3VM(ClassificationMethod[MarginGeometry]):
     Parameters
     ----------
     kernel : ``auto`` is ``linear`` for text or more than 1,000 features, and else ``rbf``.
-    C : the cost of a labelled row's squared hinge loss. The linear kernel is scaled to a total variance of 1.
+    C : the cost of a labelled row's squared hinge loss. The linear kernel is scaled to a total variance of 10.
     unlabeled_weight : an unlabelled row's final cost, as a share of `C`. By default U weighs at most five times L.
     gamma : γ of the kernel exp(−γ·distance²), in scaled units. By default it follows the mean distance.
     max_iter : the number of iterations.
@@ -97,13 +101,17 @@ class S3VM(ClassificationMethod[MarginGeometry]):
         points = projection.apply(X[sample])
         is_wide = features.of_kind("word").any() or X.shape[1] > MOST_FEATURES_FOR_RBF
         if self.kernel == "linear" or (self.kernel == "auto" and is_wide):
-            return MarginGeometry(X, features, projection, None, sample, points, column_variances(points).sum() or 1.0)
+            spread = column_variances(points).sum() / LINEAR_VARIANCE or 1.0
+            return MarginGeometry(X, features, projection, None, sample, points, spread)
         landmarks = fit_landmarks(points, self.gamma, rng)
         return MarginGeometry(X, features, projection, landmarks, sample, landmarks.features(points), 1.0)
 
     def start(self, geometry: MarginGeometry, y: Array) -> State:
         state = State.initial(y)
-        machine = fit_svm(geometry.embed(state.given), y[state.given], state.n_classes, self.C / geometry.spread)
+        truth, costs = y[state.given], np.full(state.given.sum(), self.C / geometry.spread)
+        if not state.given.all():  # a first machine that leant to the largest class would hand it all of U
+            costs /= state.n_classes * class_priors(truth, state.n_classes)[truth.astype(np.intp)]
+        machine = fit_svm(geometry.embed(state.given), truth, state.n_classes, costs)
         return replace(state, arrays=vars(machine))
 
     def step(self, geometry: MarginGeometry, state: State) -> tuple[State, Model]:
@@ -128,8 +136,8 @@ class S3VM(ClassificationMethod[MarginGeometry]):
 
         machine = LinearModel(**state.arrays)
         margins, labels = machine.margins(parts[1]), np.full(n_open, -1)
-        shares = plausible_shares(margins, class_priors(truth, state.n_classes), LARGEST_OFFSET)
-        for _ in range(MAX_SWITCHING_ROUNDS):
+        shares = plausible_shares(margins, class_priors(truth, state.n_classes), _largest_offset(margins))
+        for _ in range(np.clip(SWITCHING_BUDGET // margins.size, FEWEST_ROUNDS, MOST_ROUNDS)):
             savings = np.maximum(1 + margins, 0) ** 2 - np.maximum(1 - margins, 0) ** 2
             proposed = assign_balanced(savings, shares)
             if np.mean(proposed != labels) <= SETTLED_SHARE:
@@ -146,3 +154,9 @@ class S3VM(ClassificationMethod[MarginGeometry]):
             metrics={"unlabeled_weight": weight, "share_in_margin": float(np.mean(margins.max(axis=1) < 1))},
             stop_reason=MAX_ITER_REACHED if state.iteration + 1 >= self.max_iter else None,
         )
+
+
+def _largest_offset(margins: Array) -> float:
+    """How far the balance may move a boundary. Where U's margins lie bunched, as in text, its place means little."""
+    half_range = np.ptp(np.quantile(margins, [0.01, 0.99], axis=0), axis=0).mean() / 2
+    return LARGEST_OFFSET / float(np.clip(half_range, 0.1, 1)) ** 2

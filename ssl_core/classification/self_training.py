@@ -14,9 +14,12 @@ from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Model, State, derive_seed
 from ssl_core.parallel import thread_map
 from ssl_core.projection import ProjectedGeometry, ProjectedModel, fit_denoising
+from ssl_core.scaling import column_variances
 
 PSEUDO_TO_GIVEN = 3.0
-TOLERANCE = 1e-4
+LEAST_SPREAD = 20.0
+"""Rows of a smaller total variance, such as TF-IDF, get a higher C. At 1, none would reach the threshold."""
+TOLERANCE = 1e-3
 
 
 class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
@@ -107,10 +110,19 @@ class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
         if self.estimator is not None:
             seed = derive_seed(self.random_state, state.iteration)
             return fit_user_classifier(self.estimator, geometry.X[rows], state.labels[rows], state.n_classes, seed)
-        memberships, pseudo = one_hot(state.labels[rows], state.n_classes), ~state.given[rows]
-        allowed = PSEUDO_TO_GIVEN * one_hot(state.labels[state.given], state.n_classes).sum(axis=0)
-        memberships[pseudo] *= allowed / np.maximum(memberships[pseudo].sum(axis=0), allowed)
+        memberships = _memberships(state, rows)
+        C = max(1.0, LEAST_SPREAD / (column_variances(geometry.points[state.given]).sum() or LEAST_SPREAD))
         start = LinearModel(**state.arrays) if state.arrays else None
         return ProjectedModel(
-            geometry.projection, fit_logistic(geometry.points[rows], memberships, 1, start, TOLERANCE)
+            geometry.projection, fit_logistic(geometry.points[rows], memberships, C, start, TOLERANCE)
         )
+
+
+def _memberships(state: State, rows: Array) -> Array:
+    """Each row's weight in the column of its class. The classes' totals stay in the proportions of the real labels."""
+    memberships, pseudo = one_hot(state.labels[rows], state.n_classes), ~state.given[rows]
+    real = one_hot(state.labels[state.given], state.n_classes).sum(axis=0)
+    allowed = PSEUDO_TO_GIVEN * real
+    memberships[pseudo] *= allowed / np.maximum(memberships[pseudo].sum(axis=0), allowed)
+    growth = memberships.sum(axis=0) / real
+    return memberships * (growth.mean() / growth)
