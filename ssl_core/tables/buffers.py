@@ -50,12 +50,14 @@ def plain_numbers(cells: Cells, decimal: DecimalMark) -> Array | None:
     """The cells as floats, if each is null or is a number as a program would write it."""
     if decimal == ",":
         text, bounds = bytes_and_bounds(cells)
-        if b"." in content(cells):
+        text = text[: bounds[-1]]
+        if (text[bounds[0] :] == ord(".")).any():
             return None
-        pointed = text[: bounds[-1]] + (text[: bounds[-1]] == ord(",")).view(np.uint8) * np.uint8(ord(".") - ord(","))
-        cells = pa.Array.from_buffers(
-            cells.type, len(cells), [*cells.buffers()[:2], pa.py_buffer(pointed)], -1, cells.offset
-        )
+        pointed = (text == ord(",")).view(np.uint8)
+        pointed *= ord(".") - ord(",")
+        pointed += text
+        buffers = [*cells.buffers()[:2], pa.py_buffer(pointed)]
+        cells = pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
     with suppress(pa.ArrowInvalid):
         cells[:500].cast(pa.float64())  # a cast does not stop at its first failure, and failures are slow
         return as_floats(cells.cast(pa.float64()))

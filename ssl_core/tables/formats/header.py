@@ -133,14 +133,14 @@ class _Grid:
             return True
         if self._is_scale(row) and not self._is_scale(row + 1):
             return True
-        words = np.flatnonzero(self.kinds[row] == WORD)
+        words = np.flatnonzero(self.kinds[row] == WORD).tolist()
         if self.n_values[row]:  # unless it has a word over a column that is blank so far, as a target may be
             return bool((below[:, words] <= MARKER).all(axis=0).any() and self.n_values[row] <= len(words))
         return sum(self._is_like_those_below(row, column) for column in words) < len(words) / 2
 
     def is_sparse_data(self, row: int) -> bool:
         """Whether a row with few cells is one of the table's, such as an unlabelled one, and no title."""
-        words = np.flatnonzero(self.kinds[row] == WORD)
+        words = np.flatnonzero(self.kinds[row] == WORD).tolist()
         return not self.n_words[row] and bool(
             self.n_values[row] or all(self._is_like_those_below(row, i) for i in words)
         )

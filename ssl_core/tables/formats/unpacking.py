@@ -1,6 +1,7 @@
 """From a file as it was saved to plain UTF-8. Both steps stream, into a working copy."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import re
@@ -82,16 +83,32 @@ def as_utf8(path: Path, encoding: str | None, scratch: Path, notes: list[str]) -
             raise InputError("It is neither text, a workbook nor Parquet. Save the table as CSV or xlsx.")
         notes.append(f"The text is read as {encoding}. If letters look wrong, name another with --encoding.")
     try:
-        with path.open(encoding=encoding, newline="") as file, (scratch / "text").open("wb") as copy:
-            for piece in iter(partial(file.read, PIECE), ""):
-                if "\0" in piece and re.search(r"\0\w", piece):  # some programs pad their cells with this
-                    raise InputError("It holds binary data, and is not a table in text. Save it as CSV or xlsx.")
-                copy.write(piece.replace("\ufeff", "").replace("\0", "").encode())
+        with path.open("rb") as file, (scratch / "text").open("wb") as copy:
+            copy.writelines(_in_utf8(iter(partial(file.read, PIECE), b""), encoding))
     except LookupError as error:
         raise InputError(f"There is no encoding {encoding!r}. Give one such as utf-8, cp1252 or cp1251.") from error
     except UnicodeError as error:
         raise InputError(f"Not all of it is {encoding} text. Name its --encoding, or save it as UTF-8.") from error
     return scratch / "text"
+
+
+def _in_utf8(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    "".encode(encoding)  # raises for a codec that is not one of text
+    decoder = codecs.getincrementaldecoder(encoding)()
+    keeps_ascii = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig", "cp1252")
+    for piece in pieces:
+        if keeps_ascii and _is_plain(piece) and not decoder.getstate()[0]:
+            yield piece
+            continue
+        text = decoder.decode(piece)
+        if "\0" in text and re.search(r"\0\w", text):  # some programs pad their cells with this
+            raise InputError("It holds binary data, and is not a table in text. Save it as CSV or xlsx.")
+        yield text.replace("\ufeff", "").replace("\0", "").encode()
+    yield decoder.decode(b"", final=True).encode()
+
+
+def _is_plain(piece: bytes) -> bool:
+    return piece.isascii() and b"\0" not in piece
 
 
 def _check_lines(path: Path, size: int) -> None:
@@ -108,7 +125,7 @@ def _first_foreign_piece(path: Path) -> bytes | None:
     """The first lines that are not plain ASCII."""
     with path.open("rb") as file:
         while piece := file.read(PIECE // 8):
-            if not piece.isascii() or b"\0" in piece:
+            if not _is_plain(piece):
                 return piece + file.readline(PIECE)
     return None
 
