@@ -36,7 +36,7 @@ class MeanModel(Model):
     parts: dict[str, Model]
 
     def predict(self, X: Array) -> Array:
-        return sum(part.predict(X) for part in self.parts.values()) / np.float64(len(self.parts))
+        return np.mean([part.predict(X) for part in self.parts.values()], axis=0)
 
     def members(self) -> Mapping[str, Model]:
         return self.parts

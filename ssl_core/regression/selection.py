@@ -31,7 +31,7 @@ def narrowest_rows(members: Sequence[Model], X: Array, pool: Array, k: int) -> t
             return np.column_stack(thread_map(lambda index: members[index].predict(block), asked))
 
         if asked:
-            answers[np.ix_(asked, places)] = map_rows(answer, pool[places]).T
+            answers[np.array(asked)[:, None], places] = map_rows(answer, pool[places]).T
 
     waiting = np.arange(len(pool))
     ask(quick, waiting)

@@ -20,12 +20,14 @@ CLEARLY_MORE = 1 + 1e-9
 """Gains closer than this are ties, so that rounding, and with it the target's unit, never picks a cut."""
 
 
-@intrinsic
-def _lowest_bit(_context: Any, _word: Any) -> Any:
+def _count_trailing_zeros(_context: Any, _word: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
 
     return types.int64(types.int64), emit
+
+
+_lowest_bit: Any = intrinsic(_count_trailing_zeros)
 
 
 @njit(inline="always")

@@ -75,7 +75,7 @@ def _descend(X: Array, root: int, feature: Array, threshold: Array, child: Array
             node = np.uint32(child[node] + (X[row, feature[node]] > threshold[node]))
             nodes[row], moving[kept] = node, row
             kept += np.uint64(child[node] != 0)
-        n_moving = np.int64(kept)
+        n_moving = np.int64(kept)  # type: ignore[assignment]
 
 
 @njit(cache=True, nogil=True)

@@ -16,7 +16,7 @@ from ssl_core.features import Array
 
 SHARED_SPREADS = np.array([1.0, 2.0, 1.0, 1.5])
 """The prior deviations of the logarithms of the amplitude, the noise, the typical relevance and the typical slope."""
-MIXTURE_SPREAD = 0.25
+MIXTURE_SPREAD = 0.4
 JITTER = 1e-8
 
 
@@ -82,7 +82,7 @@ class Kernel:
         by_amplitude, by_noise = settings.amplitude**2 * np.vdot(pull, matern), settings.noise**2 * np.trace(pull)
         by_phi = pull @ phi
         pull *= self._steepness(distances, decay)
-        by_z = 2 * settings.amplitude**2 * (pull @ z - pull.sum(axis=1)[:, None] * z)
+        by_z = settings.amplitude**2 * (pull @ z - pull.sum(axis=1)[:, None] * z)
         by_relevance = np.einsum("ij,ij->j", by_z[:, :n_features], z[:, :n_features])
         by_slope = np.einsum("ij,ij->j", by_phi, phi)
         gradient = [

@@ -16,7 +16,7 @@ from ssl_core.regression.committee.views import View, ViewName
 MOST_TUNING_ROWS = 400
 MOST_ANCHORS = 1500
 """Beyond these many labels, each fold takes a sample of its own, and the cost stops growing."""
-MAX_STEPS = 40
+MAX_STEPS, MAX_STEPS_WITH_MIXTURES = 25, 40
 LOSS_SCALE = 0.02
 """L-BFGS-B's first step is as long as the gradient, which would take it straight to the bounds."""
 CACHED_ROWS = 128
@@ -109,7 +109,8 @@ def _tune(kernel: Kernel, rows: Array, y: Array, random: np.random.Generator) ->
         trend = rows.T @ np.linalg.solve(rows @ rows.T + 0.1 * len(y) * np.eye(len(y)), y)
         mixtures[0] = trend * 0.3 * np.sqrt(kernel.n_features) / MIXTURE_SPREAD / (np.linalg.norm(trend) or 1.0)
         start[-mixtures.size :], limit[-mixtures.size :] = mixtures.ravel(), 8.0
-    options = {"maxiter": MAX_STEPS, "maxfun": MAX_STEPS + 10, "ftol": 2e-5}
+    n_steps = MAX_STEPS_WITH_MIXTURES if kernel.n_mixtures else MAX_STEPS
+    options = {"maxiter": n_steps, "maxfun": n_steps + 10, "ftol": 2e-5}
     return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(-limit, limit), options=options).x
 
 

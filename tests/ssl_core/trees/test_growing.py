@@ -60,3 +60,9 @@ def test_growth_stops_at_a_share_of_the_roots_deviation():
     y = 100.0 * (X[:, 0] >= 20) + X[:, 0] % 2
     assert len(grow(X, y, min_spread=0.05).child) == 3
     assert len(grow(X, y).child) == 79
+
+
+def test_max_depth_bounds_every_tree():
+    X = np.arange(64.0)[:, None]
+    trees = grow_trees(Columns.of(X), X, np.ones((2, 64)), max_depth=3)
+    assert [len(np.unique(trees.leaves(X, tree))) for tree in range(2)] == [8, 8]
