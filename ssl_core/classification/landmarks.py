@@ -7,9 +7,9 @@ from scipy import linalg
 
 from ssl_core.classification.linear import LinearModel
 from ssl_core.features import Array, Matrix
-from ssl_core.graph.neighbors import dense_product, squared_lengths
 from ssl_core.loop import Model
 from ssl_core.parallel import map_rows
+from ssl_core.products import dense_product, squared_lengths
 
 MOST_LANDMARKS = 300
 WIDTH = 2.0
@@ -24,7 +24,7 @@ class Landmarks:
     whitener: Array
 
     def kernel(self, rows: Matrix) -> Array:
-        return np.exp(-self.gamma * _squared_distances(rows, self.points))
+        return np.exp(-self.gamma * squared_distances(rows, self.points))
 
     def features(self, rows: Matrix) -> Array:
         return map_rows(lambda block: self.kernel(block) @ self.whitener, rows)
@@ -48,14 +48,14 @@ class KernelModel(Model):
 def fit_landmarks(rows: Matrix, gamma: float | None, rng: np.random.Generator) -> Landmarks:
     """Landmarks drawn from the rows. By default γ follows their mean squared distance."""
     points = rows[rng.permutation(rows.shape[0])[:MOST_LANDMARKS]]
-    distances = _squared_distances(points, points)
+    distances = squared_distances(points, points)
     gamma = gamma or WIDTH / max(float(distances.mean()), 1e-12)
     strengths, axes = linalg.eigh(np.exp(-gamma * distances), driver="evd")
     kept = strengths > 1e-6 * strengths[-1]
     return Landmarks(points, gamma, axes[:, kept] / np.sqrt(strengths[kept]))
 
 
-def _squared_distances(rows: Matrix, points: Matrix) -> Array:
+def squared_distances(rows: Matrix, points: Matrix) -> Array:
     distances = -2 * dense_product(rows, points.T)
     distances += squared_lengths(rows)[:, None]
     distances += squared_lengths(points)
