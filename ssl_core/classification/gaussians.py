@@ -7,8 +7,8 @@ import numpy as np
 
 from ssl_core.classification.em import Mixture
 from ssl_core.features import Array, Matrix
-from ssl_core.graph.neighbors import squared_lengths
 from ssl_core.parallel import map_rows, thread_map
+from ssl_core.products import squared_lengths
 from ssl_core.projection import Projection
 
 Covariance: TypeAlias = Literal["full", "tied", "diag"]

@@ -98,7 +98,8 @@ class GraphNetClassifier(NetworkMethod[WalkGeometry]):
         return WalkGeometry(X, features, projection, points, graph.node_of, targets, cumulative, locality)
 
     def weigh(self, geometry: WalkGeometry, loss: Loss, ramp: float) -> Loss:
-        weight = geometry.locality / geometry.walk_length if self.smoothness is None else self.smoothness
+        n_units = self.hidden[self.layer - 1] if self.layer else 1  # S sums over a hidden layer's units
+        weight = geometry.locality / geometry.walk_length / n_units if self.smoothness is None else self.smoothness
         return replace(loss, smoothness=ramp * weight, layer=self.layer)
 
     def partners(self, geometry: WalkGeometry, rows: Array, rng: np.random.Generator) -> Array:

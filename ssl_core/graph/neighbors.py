@@ -8,6 +8,7 @@ from scipy import sparse
 
 from ssl_core.features import Array, Matrix
 from ssl_core.parallel import thread_map
+from ssl_core.products import dense_product, squared_lengths
 
 MOST_ROWS_FOR_EXACT_SEARCH = 12_000
 CELLS_PROBED = 10
@@ -112,17 +113,6 @@ def without_self(indices: Array, distances: Array) -> tuple[Array, Array]:
     own[~own.any(axis=1), -1] = True  # crowded out by its duplicates
     shape = len(indices), indices.shape[1] - 1
     return indices[~own].reshape(shape), distances[~own].reshape(shape)
-
-
-def squared_lengths(rows: Matrix) -> Array:
-    """Of dense or sparse rows."""
-    return np.vecdot(rows, rows) if isinstance(rows, np.ndarray) else rows.multiply(rows).sum(axis=1)
-
-
-def dense_product(left: Matrix, right: Matrix) -> Array:
-    """`left @ right` as a C-ordered array, whether or not they are sparse."""
-    product = left @ right
-    return np.ascontiguousarray(product if isinstance(product, np.ndarray) else product.toarray())
 
 
 def _no_neighbors(n_rows: int, k: int) -> tuple[Array, Array]:

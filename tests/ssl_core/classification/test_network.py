@@ -8,6 +8,8 @@ from ssl_core import InputError
 from ssl_core.classification.entropy import EntropyClassifier
 from ssl_core.classification.graph_net import GraphNetClassifier
 from ssl_core.classification.network import Batch, Loss, Network
+from ssl_core.graph.weights import build_graph
+from ssl_core.graph.weights import smoothness as graph_smoothness
 
 SHARES = np.array([0.5, 0.3, 0.2])
 
@@ -44,7 +46,6 @@ def test_the_loss_is_the_documented_sum():
         (EntropyClassifier(), "unlabeled_weight"),
         (EntropyClassifier(hidden=()), "unlabeled_weight"),
         (GraphNetClassifier(), "smoothness"),
-        (GraphNetClassifier(layer=1), "smoothness"),
     ],
     ids=repr,
 )
@@ -56,6 +57,18 @@ def test_each_term_turns_the_boundary_into_the_gap(model, weight):
     without = clone(model).set_params(**{weight: 0}).fit(X, y).score(X, truth)
     assert without < 0.98
     assert model.fit(X, y).score(X, truth) > 0.995
+
+
+def test_a_hidden_layer_can_be_smoothed_instead():
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    y = np.where(np.arange(300) < 20, X[:, 0] > 0, np.nan)
+
+    def roughness(smoothness):
+        fitted = GraphNetClassifier(smoothness, layer=1).fit(X, y).model_
+        points = fitted.projection.apply(X)
+        return graph_smoothness(build_graph(points).weights, fitted.model.forward(points)[0][1])
+
+    assert roughness(None) < roughness(0) / 2
 
 
 def test_a_heavy_entropy_term_does_not_collapse_the_classes():
