@@ -43,8 +43,8 @@ class AutoRegressor(RegressionMethod[AutoGeometry]):
     2. Others learn on the scales, the principal components and the neighbour graph of all the rows.
     3. A student learns from the pseudo-labels too.
 
-    Newcomers get weight only if that lowers the held-out error. The state's `arrays` hold each member's held-out
-    `errors`, its `weights`, its `answers` for the sample, and what it tuned.
+    Newcomers get weight only if that clearly lowers the held-out error. The state's `arrays` hold each member's
+    held-out `errors`, its `weights`, its `answers` for the sample, and what it tuned.
 
     Parameters
     ----------

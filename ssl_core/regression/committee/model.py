@@ -56,7 +56,7 @@ class Committee(Model):
             return "It stayed with labels only: there were no unlabelled rows, or so many labels that they add nothing."
         views, student = (sum(s.weight for s in self.seats if s.source == each) for each in (ALL_ROWS, PSEUDO_LABELS))
         if not views + student:
-            return "It stayed with labels only: nothing from the unlabelled rows lowered the error on held-out labels."
+            return "It stayed with labels only: nothing from the unlabelled rows clearly lowered the held-out error."
         return (
             f"Held-out real labels supported giving {views:.0%} of the weight to members that learnt the shape "
             f"of all the rows, and {student:.0%} to a student of the pseudo-labels."

@@ -12,6 +12,9 @@ WILD_ERROR = 6.0
 """A row that all members miss by this many times the usual error counts half, and no row can count without bound."""
 LEAST_WEIGHT = 0.02
 """A member with less is dropped: it would cost as much as any other to ask."""
+LEAST_EVIDENCE = 4.0
+"""Newcomers must raise the held-out log-likelihood by this much, since some rise comes by luck. With 40 labels that
+is a tenth off the RMSE, and with 400 a hundredth."""
 
 
 def weigh_members(errors: Array, seed: int) -> Array:
@@ -30,10 +33,10 @@ def weigh_members(errors: Array, seed: int) -> Array:
 
 
 def admit_newcomers(errors: Array, weights: Array, seed: int) -> Array:
-    """Weights for all columns of `errors`, given those of the first ones. They change only if the error falls."""
+    """Weights for all columns of `errors`, given those of the first ones. They stay unless the error clearly falls."""
     renewed = weigh_members(errors, seed)
     if not len(weights):
         return renewed
     unchanged = np.pad(weights, (0, len(renewed) - len(weights)))
-    supported = renewed[len(weights) :].any() and np.linalg.norm(errors @ renewed) < np.linalg.norm(errors @ unchanged)
-    return renewed if supported else unchanged
+    to_beat = np.linalg.norm(errors @ unchanged) * np.exp(-LEAST_EVIDENCE / len(errors))
+    return renewed if renewed[len(weights) :].any() and np.linalg.norm(errors @ renewed) < to_beat else unchanged

@@ -25,3 +25,9 @@ def test_a_newcomer_is_admitted_only_if_it_lowers_the_error():
     assert admit_newcomers(ERRORS, weights, seed=0)[2] > 0.25
     worse = np.column_stack([ERRORS[:, :2], 1.5 * shared + ERRORS[:, 2]])
     np.testing.assert_array_equal(admit_newcomers(worse, weights, seed=0), [*weights, 0])
+
+
+def test_a_gain_that_luck_explains_admits_nobody():
+    few = np.column_stack([ERRORS[:20, 0], 0.98 * ERRORS[:20, 0]])
+    assert weigh_members(few, seed=0)[1] > 0.5
+    assert admit_newcomers(few, np.ones(1), seed=0).tolist() == [1, 0]
