@@ -18,6 +18,16 @@ def class_priors(labels: Array, n_classes: int) -> Array:
     return counts / counts.sum()
 
 
+def shrunk_priors(counts: Array) -> Array:
+    """Shares from each class's count of labels, evened out as far as chance explains their differences.
+
+    This is James and Stein's estimator, which changes nothing for three classes or fewer.
+    """
+    chi_squared = ((counts - counts.mean()) ** 2).sum() / counts.mean()
+    chance = np.clip((len(counts) - 3) / max(chi_squared, 1e-9), 0, 1)
+    return (1 - chance) * counts / counts.sum() + chance / len(counts)
+
+
 def quotas(priors: Array, n_rows: int) -> Array:
     """Whole numbers in the priors' proportions that sum to `n_rows`. The largest remainders round up."""
     exact = priors / priors.sum() * n_rows

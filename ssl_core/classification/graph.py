@@ -6,15 +6,14 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from ssl_core.base import ClassificationMethod
-from ssl_core.classification.balance import limited_offsets
+from ssl_core.classification.balance import limited_offsets, shrunk_priors
 from ssl_core.classification.linear import one_hot, softmax
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.graph import solvers
 from ssl_core.graph.model import GraphGeometry, NodeValues
 from ssl_core.graph.neighbors import nearest
-from ssl_core.graph.weights import Edges, Graph, build_graph, smoothness
+from ssl_core.graph.weights import Edges, Graph, smoothness
 from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State
-from ssl_core.projection import fit_denoising
 
 SHARPNESS = 2.0
 LARGEST_OFFSET = 1.0
@@ -65,9 +64,7 @@ class GraphClassifier(ClassificationMethod[GraphGeometry]):
         self.balance = balance
 
     def prepare(self, X: Matrix, features: Features) -> GraphGeometry:
-        projection = fit_denoising(X, features)
-        graph = build_graph(projection.apply(X), self.n_neighbors, self.gamma, self.edges, self.radius)
-        return GraphGeometry(X, features, projection, graph)
+        return GraphGeometry.of(X, features, self.n_neighbors, self.gamma, self.edges, self.radius)
 
     def step(self, geometry: GraphGeometry, state: State) -> tuple[State, Model]:
         graph = geometry.graph
@@ -120,5 +117,5 @@ def class_probabilities(graph: Graph, mass: Array, totals: Array, balanced_nodes
     scores = SHARPNESS * np.log(mass / mass.sum(axis=1, keepdims=True) + 1e-9)
     if balanced_nodes is not None:
         voters = balanced_nodes[known[balanced_nodes, 0] > 0.5]
-        scores += limited_offsets(scores[voters], totals.sum(axis=0) / totals.sum(), LARGEST_OFFSET)
+        scores += limited_offsets(scores[voters], shrunk_priors(totals.sum(axis=0)), LARGEST_OFFSET)
     return known * softmax(scores) + (1 - known) / mass.shape[1]

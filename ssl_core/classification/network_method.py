@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from ssl_core.base import ClassificationMethod
-from ssl_core.classification.balance import class_priors, plausible_shares
+from ssl_core.classification.balance import plausible_shares, shrunk_priors
 from ssl_core.classification.network import Batch, Loss, Network, train
 from ssl_core.features import Array
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State, derive_seed
@@ -47,7 +47,8 @@ class NetworkMethod(ClassificationMethod[PointsT]):
     def start(self, geometry: PointsT, y: Array) -> State:
         state, rng = State.initial(y), np.random.default_rng(derive_seed(self.random_state))
         network = Network.random(self._sizes(geometry, state), rng)
-        return replace(state, arrays={"parameters": network.parameters, "shares": class_priors(y, state.n_classes)})
+        shares = shrunk_priors(np.bincount(y[state.given].astype(np.intp)))
+        return replace(state, arrays={"parameters": network.parameters, "shares": shares})
 
     def step(self, geometry: PointsT, state: State) -> tuple[State, Model]:
         rng = np.random.default_rng(derive_seed(self.random_state, state.iteration))

@@ -8,7 +8,7 @@ from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
 
 from ssl_core.base import ClassificationMethod
-from ssl_core.classification.balance import assign_balanced, class_priors, plausible_shares
+from ssl_core.classification.balance import assign_balanced, class_priors, plausible_shares, shrunk_priors
 from ssl_core.classification.landmarks import Landmarks, fit_landmarks
 from ssl_core.classification.linear import LinearModel, fit_svm, softmax
 from ssl_core.features import Array, Features, Matrix
@@ -136,7 +136,7 @@ class S3VM(ClassificationMethod[MarginGeometry]):
 
         machine = LinearModel(**state.arrays)
         margins, labels = machine.margins(parts[1]), np.full(n_open, -1)
-        shares = plausible_shares(margins, class_priors(truth, state.n_classes), _largest_offset(margins))
+        shares = plausible_shares(margins, shrunk_priors(np.bincount(truth.astype(np.intp))), _largest_offset(margins))
         for _ in range(np.clip(SWITCHING_BUDGET // margins.size, FEWEST_ROUNDS, MOST_ROUNDS)):
             savings = np.maximum(1 + margins, 0) ** 2 - np.maximum(1 - margins, 0) ** 2
             proposed = assign_balanced(savings, shares)

@@ -1,11 +1,12 @@
 """What the graph methods keep: a table's graph, and values on its nodes that answer for any row."""
 
 from dataclasses import dataclass
+from typing import Self
 
-from ssl_core.features import Array, Matrix
-from ssl_core.graph.weights import Affinity, Graph
+from ssl_core.features import Array, Features, Matrix
+from ssl_core.graph.weights import Affinity, Edges, Graph, build_graph
 from ssl_core.loop import Geometry, Model
-from ssl_core.projection import Projection
+from ssl_core.projection import Projection, fit_denoising
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,14 @@ class GraphGeometry(Geometry):
 
     projection: Projection
     graph: Graph
+
+    @classmethod
+    def of(
+        cls, X: Matrix, features: Features, n_neighbors: int, gamma: float | None, edges: Edges, radius: float | None
+    ) -> Self:
+        projection = fit_denoising(X, features)
+        graph = build_graph(projection.apply(X), n_neighbors, gamma, edges, radius, noisy=projection.axes is not None)
+        return cls(X, features, projection, graph)
 
 
 @dataclass(frozen=True)

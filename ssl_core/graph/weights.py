@@ -12,9 +12,9 @@ from ssl_core.graph.neighbors import NeighborIndex, build_index
 
 Edges: TypeAlias = Literal["knn", "epsilon"]
 
-DECAY = 5.0
+DECAY, NOISY_DECAY = 5.0, 2.0
 WEAKEST_EDGE = 1e-12
-ONE_SIDED_EDGE = 0.1
+ONE_SIDED_EDGE, NOISY_ONE_SIDED_EDGE = 0.1, 0.5
 NEIGHBORS_IN_RADIUS = 10  # times n_neighbors at the most, or a wide radius would need n² edges
 SHARE_WITH_FULL_RADIUS = 0.9
 
@@ -28,7 +28,7 @@ class Affinity:
     index : the nodes.
     n_edges : the most edges that a row draws.
     radius : the longest edge, which may be infinite.
-    gamma : if None, γ = `DECAY` / (r_i·r_j), where r is the distance to the last neighbour (Zelnik-Manor and Perona).
+    gamma : if None, γ = `decay` / (r_i·r_j), where r is the distance to the last neighbour (Zelnik-Manor and Perona).
     reach : (n_nodes,) each node's r.
     """
 
@@ -37,12 +37,13 @@ class Affinity:
     radius: float
     gamma: float | None
     reach: Array
+    decay: float = DECAY
 
     def weigh(self, indices: Array, distances: Array) -> Array:
         """The weights of the edges to each row's neighbours, from their squared distances."""
         gamma: Array | float | None = self.gamma
         if gamma is None:
-            gamma = DECAY / np.maximum(np.sqrt(distances[:, -1:]) * self.reach[indices], 1e-100)
+            gamma = self.decay / np.maximum(np.sqrt(distances[:, -1:]) * self.reach[indices], 1e-100)
         return np.where(distances <= self.radius**2, np.maximum(np.exp(-gamma * distances), WEAKEST_EDGE), 0.0)
 
     def interpolate(self, rows: Matrix, values: Array, default: Array) -> Array:
@@ -80,11 +81,17 @@ class Graph:
 
 
 def build_graph(
-    X: Matrix, n_neighbors: int = 10, gamma: float | None = None, edges: Edges = "knn", radius: float | None = None
+    X: Matrix,
+    n_neighbors: int = 10,
+    gamma: float | None = None,
+    edges: Edges = "knn",
+    radius: float | None = None,
+    noisy: bool = False,
 ) -> Graph:
     """Join each distinct row of `X`, which should be scaled, to its nearest neighbours or to those within a radius.
 
     The default radius gives nine rows in ten at least `n_neighbors` edges. A radius that is given implies `epsilon`.
+    In `noisy` rows the order of near neighbours is chance, so their default weights are more even.
     """
     node_of, first_rows = distinct_rows(X)
     index, order = build_index(X if len(first_rows) == len(node_of) else X[first_rows]).sorted_by_cell()
@@ -93,16 +100,17 @@ def build_graph(
     if not distances.size:
         return Graph(sparse.csr_array((1, 1)), node_of, Affinity(index, 0, np.inf, 1.0, np.zeros(1)))
 
+    decay, one_sided = (NOISY_DECAY, NOISY_ONE_SIDED_EDGE) if noisy else (DECAY, ONE_SIDED_EDGE)
     reach = np.sqrt(distances[:, :n_neighbors][:, -1])
     if by_radius:
         radius = radius or float(np.quantile(reach, SHARE_WITH_FULL_RADIUS)) * (1 + 1e-6)
-        gamma = gamma or DECAY / max(radius**2, 1e-100)
-    affinity = Affinity(index, indices.shape[1], radius or np.inf, gamma, reach)
+        gamma = gamma or decay / max(radius**2, 1e-100)
+    affinity = Affinity(index, indices.shape[1], radius or np.inf, gamma, reach, decay)
     drawn = _as_edges(affinity.weigh(indices, distances), indices, len(indices))
     returned = drawn.T.tocsr()
     weights = drawn.maximum(returned)
     if gamma is None:  # an edge that only one end drew is the likeliest to cross between classes
-        weights = ONE_SIDED_EDGE * weights + (1 - ONE_SIDED_EDGE) * drawn.minimum(returned)
+        weights = one_sided * weights + (1 - one_sided) * drawn.minimum(returned)
     return Graph(weights, np.argsort(order)[node_of], affinity)
 
 

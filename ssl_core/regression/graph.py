@@ -10,9 +10,9 @@ from ssl_core.base import RegressionMethod
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.graph import solvers
 from ssl_core.graph.model import GraphGeometry, NodeValues
-from ssl_core.graph.weights import Edges, build_graph, smoothness
+from ssl_core.graph.weights import Edges, smoothness
 from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State
-from ssl_core.projection import ProjectedModel, fit_denoising
+from ssl_core.projection import ProjectedModel
 from ssl_core.regression.linear import LinearModel
 
 RIDGE_PENALTIES = np.geomspace(1e-3, 1e4, 15)
@@ -64,9 +64,7 @@ class GraphRegressor(RegressionMethod[GraphGeometry]):
         self.gamma = gamma
 
     def prepare(self, X: Matrix, features: Features) -> GraphGeometry:
-        projection = fit_denoising(X, features)
-        graph = build_graph(projection.apply(X), self.n_neighbors, self.gamma, self.edges, self.radius)
-        return GraphGeometry(X, features, projection, graph)
+        return GraphGeometry.of(X, features, self.n_neighbors, self.gamma, self.edges, self.radius)
 
     def step(self, geometry: GraphGeometry, state: State) -> tuple[State, Model]:
         graph, unlabeled = geometry.graph, ~state.given

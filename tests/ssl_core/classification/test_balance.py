@@ -6,7 +6,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.datasets import make_blobs
 
 from ssl_core import FewLabelClassifier
-from ssl_core.classification.balance import assign_balanced, balancing_offsets, plausible_shares, quotas
+from ssl_core.classification.balance import assign_balanced, balancing_offsets, plausible_shares, quotas, shrunk_priors
 from ssl_core.classification.linear import softmax
 
 
@@ -25,6 +25,12 @@ def test_assignments_fill_the_quotas_and_come_near_the_best_total(n_rows, n_clas
 def test_offsets_give_the_priors():
     scores, priors = np.random.default_rng(0).normal(0, 3, (200, 3)), np.array([0.7, 0.2, 0.1])
     np.testing.assert_allclose(softmax(scores + balancing_offsets(scores, priors)).mean(axis=0), priors, rtol=2e-3)
+
+
+def test_priors_are_evened_out_only_as_far_as_chance_explains():
+    np.testing.assert_allclose(shrunk_priors(np.array([9, 11, 8, 12, 10])), 0.2)
+    np.testing.assert_allclose(shrunk_priors(np.array([80, 5, 5, 5, 5])), [0.8] + [0.05] * 4, atol=0.01)
+    np.testing.assert_allclose(shrunk_priors(np.array([6, 4])), [0.6, 0.4])
 
 
 def test_shares_follow_the_priors_only_among_doubtful_rows():
