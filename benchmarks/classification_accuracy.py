@@ -14,8 +14,8 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-
 from tables import Case, cases
+
 from ssl_core import FewLabelClassifier
 
 METHODS = ["graph", "graph_net", "s3vm", "entropy", "cluster_label", "self_training", "gaussian_em"]
