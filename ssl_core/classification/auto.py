@@ -7,6 +7,8 @@ import numpy as np
 from pydantic import PositiveInt
 
 from ssl_core.base import ClassificationMethod
+from ssl_core.classification.balance import top_two_gap
+from ssl_core.classification.committee.adaptive import fit_student
 from ssl_core.classification.committee.familiarity import Familiarity
 from ssl_core.classification.committee.member import Lesson, Member, Steps
 from ssl_core.classification.committee.model import Committee
@@ -17,7 +19,6 @@ from ssl_core.classification.committee.roster import (
     two_view_members,
     unsupervised_members,
 )
-from ssl_core.classification.committee.student import extend_labels, fit_student
 from ssl_core.classification.committee.validation import assign_folds, held_out_shares, training_subsets
 from ssl_core.classification.committee.weights import Trust, weigh
 from ssl_core.classification.linear import one_hot, softmax
@@ -114,7 +115,7 @@ class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
         n_iter = self.max_iter if state.given.sum() <= MOST_PSEUDO_LABELS else 1
         share = ACCEPTED_SHARE * (state.iteration + 1) / n_iter
         opinion = state.arrays["opinions"].mean(axis=0)
-        labels = extend_labels(state.labels[candidates], opinion, share)
+        labels = _extend(state.labels[candidates], opinion, share)
         new = ~np.isnan(labels) & ~state.labeled[candidates]
         arrays, trust = _rehearse(geometry, state, share)
         confidence = softmax(trust.sharpness * opinion[new]).max(axis=1)
@@ -167,13 +168,23 @@ def _rehearse(geometry: CommitteeGeometry, state: State, share: float) -> tuple[
     """Play the iteration in every fold, so that the student is judged on labels that its teachers never saw."""
     arrays, folds = dict(state.arrays), state.arrays["folds"]
     opinions = zip(arrays["pseudo"], arrays["opinions"], strict=True)
-    arrays["pseudo"] = np.stack([extend_labels(labels, opinion, share) for labels, opinion in opinions])
+    arrays["pseudo"] = np.stack([_extend(labels, opinion, share) for labels, opinion in opinions])
     student = _student(geometry, state, training_subsets(folds), arrays["pseudo"])
     arrays["student"] = held_out_shares(student, geometry.X[np.flatnonzero(state.given)], folds)
     trust = _trust(state, arrays)
     weight = trust.fold_weights[:, -1, None, None]
     arrays["opinions"] = (1 - weight) * arrays["teachers"] + weight * student.by_head(geometry.X[arrays["candidates"]])
     return arrays, trust
+
+
+def _extend(labels: Array, shares: Array, share: float) -> Array:
+    """`labels`, and those of the surest `share` of the rows that favour each class. No row is relabelled."""
+    favoured, lead, extended = shares.argmax(axis=1), top_two_gap(shares), labels.copy()
+    for code in np.unique(favoured):
+        rows = np.flatnonzero(favoured == code)
+        surest = rows[np.argsort(-lead[rows], kind="stable")[: int(np.ceil(share * len(rows)))]]
+        extended[surest[np.isnan(labels[surest])]] = code
+    return extended
 
 
 def _student(geometry: CommitteeGeometry, state: State, subsets: Array, pseudo: Array) -> Member:

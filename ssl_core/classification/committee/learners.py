@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from ssl_core.classification.committee.member import Lesson, Member, Steps, read
 from ssl_core.classification.committee.spaces import Columns, Dense
+from ssl_core.classification.landmarks import squared_distances
 from ssl_core.classification.linear import LinearModel, fit_logistic
 from ssl_core.features import Array, Matrix
 from ssl_core.loop import derive_seed
@@ -42,11 +42,19 @@ class Similarities:
     rate: float
 
     def apply(self, X: Matrix) -> Array:
-        distances = -2 * safe_sparse_dot(X, self.landmarks.T, dense_output=True)
-        distances += row_norms(X, squared=True)[:, None]
-        distances += row_norms(self.landmarks, squared=True)
-        distances = -self.rate * np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
-        return (1 - distances) * np.exp(distances)
+        exponents = self._exponents(X)
+        values = np.exp(exponents)
+        values *= np.subtract(1, exponents, out=exponents)
+        return values
+
+    def gradients(self, X: Array, coef: Array) -> Array:
+        """(n_outputs · n_rows, n_features) the gradient of each column of `apply(X) @ coef`, at each dense row."""
+        slopes = self.rate**2 * np.exp(self._exponents(X))
+        return np.vstack([(slopes * column) @ self.landmarks - (slopes @ column)[:, None] * X for column in coef.T])
+
+    def _exponents(self, X: Matrix) -> Array:
+        distances = squared_distances(X, self.landmarks)
+        return np.multiply(np.sqrt(distances, out=distances), -self.rate, out=distances)
 
 
 def ridge(steps: Steps, lesson: Lesson) -> Member:

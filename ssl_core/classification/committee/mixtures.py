@@ -25,44 +25,42 @@ class Memberships:
     ----------
     coef : (n_moments, n_clusters), the mixtures side by side.
     starts : the first cluster of each mixture but the first.
-    curved : whether each cluster has a covariance of its own.
     """
 
     coef: Array
     starts: Array
-    curved: bool
 
     @classmethod
-    def fit(cls, points: Array, curved: bool, seed: int) -> Self:
+    def fit(cls, points: Array, seed: int) -> Self:
         """By EM from k-means. `points` are centred, and have few features."""
         rng = np.random.default_rng(seed)
         points = points[rng.permutation(len(points))[:MOST_ROWS]]
-        moments = _moments(points, curved)
+        moments = _moments(points)
 
         def mixture(first_centres: Array) -> Array:
             centres = refine_centres(points, first_centres, LLOYD_STEPS)
             shares = one_hot(nearest(points, centres, 1)[0].ravel(), len(centres))
             for _ in range(EM_STEPS):
-                coef = _maximize(points, shares.T @ moments, curved)
+                coef = _maximize(points, shares.T @ moments)
                 shares = softmax(moments @ coef)
             return coef
 
         sizes = [size for size in SIZES if size <= max(2, len(points) // ROWS_PER_CLUSTER)]
         coefs = thread_map(mixture, [points[rng.permutation(len(points))[:size]] for size in sizes])
-        return cls(np.hstack(coefs), np.cumsum([coef.shape[1] for coef in coefs])[:-1], curved)
+        return cls(np.hstack(coefs), np.cumsum([coef.shape[1] for coef in coefs])[:-1])
 
     def apply(self, X: Array) -> Array:
-        log_densities = _moments(X, self.curved) @ self.coef / SOFTNESS
+        log_densities = _moments(X) @ self.coef / SOFTNESS
         return np.hstack([softmax(mixture) for mixture in np.split(log_densities, self.starts, axis=1)])
 
 
-def _moments(points: Array, curved: bool) -> Array:
-    """1, each feature and, if `curved`, the product of each pair."""
-    first, second = np.triu_indices(points.shape[1] if curved else 0)
+def _moments(points: Array) -> Array:
+    """1, each feature, and the product of each pair."""
+    first, second = np.triu_indices(points.shape[1])
     return np.hstack([np.ones((len(points), 1)), points, points[:, first] * points[:, second]])
 
 
-def _maximize(points: Array, sums: Array, curved: bool) -> Array:
+def _maximize(points: Array, sums: Array) -> Array:
     """From each cluster's weighted sums of the moments, the coefficients of its log-density."""
     n_rows, n_features = points.shape
     sizes = sums[:, 0] + 1e-6
@@ -70,10 +68,6 @@ def _maximize(points: Array, sums: Array, curved: bool) -> Array:
     total = points.T @ points
     blur = np.eye(n_features) * (BLUR * np.diag(total).mean() / n_rows + 1e-12)
     pooled = (total - (means.T * sizes) @ means) / n_rows + blur
-    if not curved:
-        slopes = np.linalg.solve(pooled, means.T)
-        return np.vstack([np.log(sizes) - (means.T * slopes).sum(axis=0) / 2, slopes])
-
     first, second = np.triu_indices(n_features)
     scatters = np.empty((len(sizes), n_features, n_features))
     scatters[:, first, second] = scatters[:, second, first] = (

@@ -8,6 +8,7 @@ import numpy as np
 
 from ssl_core.classification.co_em_nb import CoEMNaiveBayes
 from ssl_core.classification.co_em_svm import CoEMSVM
+from ssl_core.classification.committee.adaptive import relevance_kernel
 from ssl_core.classification.committee.learners import extra_trees, kernel_ridge, logistic, ridge
 from ssl_core.classification.committee.member import Lesson, Member, Recipe
 from ssl_core.classification.committee.mixtures import Memberships
@@ -26,7 +27,7 @@ from ssl_core.tails import fit_compressed_scaling
 Roster: TypeAlias = dict[str, Recipe]
 
 MOST_NARROW_FEATURES = 1000
-WIDE_COMPONENTS, ANGLE_COMPONENTS = 24, 32
+WIDE_COMPONENTS, ANGLE_COMPONENTS, MIXTURE_COMPONENTS = 24, 32, 20
 MOST_SCALING_ROWS = 10_000
 KERNEL_RATE = 1.5
 
@@ -45,7 +46,7 @@ def supervised_members(X: Matrix, features: Features) -> Roster:
         ranked = space.then(Ranks.fit(space.points, numbers)).unit()
         scaled = space.then(fit_scaling(space.points, numbers)).unit()
         roster["kernel"] = partial(kernel_ridge, scaled.steps, KERNEL_RATE)
-        roster["kernel on ranks"] = partial(kernel_ridge, ranked.steps, KERNEL_RATE)
+        roster["kernel on relevant features"] = partial(relevance_kernel, scaled.steps)
         roster["linear on ranks"] = partial(logistic, ranked.steps)
     if is_wide(features):
         steps = (fit_view_scaling(X, features),)
@@ -61,8 +62,8 @@ def unsupervised_members(pool: Matrix, features: Features, seed: int) -> tuple[R
     if is_wide(features):
         main = Space((), pool).then(fit_components(pool, features, WIDE_COMPONENTS))
         main = (main.then(Directions()) if "word" in features.kinds else main).unit()
-        builders["graph of components"] = partial(_graph, main)
-        builders["clusters of components"] = partial(_clusters, main, 12, True, seed)
+        builders["graph"] = partial(_graph, main)
+        builders["Gaussian mixtures"] = partial(_clusters, main, seed)
         roster["kernel on components"] = partial(kernel_ridge, main.steps, KERNEL_RATE)
     else:
         space = Space((), pool).then(Dense())
@@ -72,7 +73,7 @@ def unsupervised_members(pool: Matrix, features: Features, seed: int) -> tuple[R
         compressed = space.then(fit_compressed_scaling(space.points, features)).components()
         builders["graph"] = partial(_graph, local)
         builders["graph of angles"] = partial(_graph, ranked.components(ANGLE_COMPONENTS).then(Directions()))
-        builders["Gaussian mixtures"] = partial(_clusters, compressed, 20, True, seed)
+        builders["Gaussian mixtures"] = partial(_clusters, compressed, seed)
         roster["kernel on a local metric"] = partial(kernel_ridge, local.local().steps, KERNEL_RATE)
     built = thread_map(lambda build: build(), builders.values())
     return dict(zip(builders, built, strict=True)) | roster, main
@@ -126,6 +127,6 @@ def _graph(space: Space) -> Recipe:
     return partial(ridge, (*space.steps, fit_graph_features(space.points)))
 
 
-def _clusters(space: Space, n_components: int, curved: bool, seed: int) -> Recipe:
-    space = space.components(n_components)
-    return partial(ridge, space.then(Memberships.fit(space.points, curved, seed)).unit().steps)
+def _clusters(space: Space, seed: int) -> Recipe:
+    space = space.components(MIXTURE_COMPONENTS)
+    return partial(ridge, space.then(Memberships.fit(space.points, seed)).unit().steps)

@@ -106,15 +106,19 @@ class Space:
         axes = np.ascontiguousarray(axes[:, variances >= 1e-9 * variances[-1]][:, ::-1][:, :most])
         return self.then(Affine(axes, -mean @ axes)).unit()
 
-    def whitened(self, differences: Array, shrinkage: float) -> "Space":
-        """Stretched so that these differences between dense points are about as large in every direction."""
-        covariance = differences.T @ differences
-        covariance += np.eye(len(covariance)) * (shrinkage * np.diag(covariance).mean() + 1e-12)
-        whitener = linalg.solve_triangular(linalg.cholesky(covariance), np.eye(len(covariance)))
-        return self.then(Affine(whitener, np.zeros(len(whitener)))).unit()
+    def stretched(self, vectors: Array, shrinkage: float) -> "Space":
+        """Each direction of dense points weighs as much as these vectors reach into it."""
+        return self.then(Affine(_spread(vectors, shrinkage).T.copy(), np.zeros(vectors.shape[1]))).unit()
 
     def local(self) -> "Space":
         """Neighbours mostly share a class, so the directions in which they differ most say least about it."""
         rows = self.points[evenly_spaced(len(self.points), LOCAL_ROWS)]
         neighbors = self.points[nearest(rows, self.points, LOCAL_NEIGHBORS + 1)[0]]
-        return self.whitened((neighbors - rows[:, None]).reshape(-1, rows.shape[1]), LOCAL_SHRINKAGE)
+        whitener = linalg.inv(_spread((neighbors - rows[:, None]).reshape(-1, rows.shape[1]), LOCAL_SHRINKAGE))
+        return self.then(Affine(np.ascontiguousarray(whitener), np.zeros(len(whitener)))).unit()
+
+
+def _spread(vectors: Array, shrinkage: float) -> Array:
+    """An R such that RᵀR is the vectors' second moments, with `shrinkage` times their mean added to each direction."""
+    moments = vectors.T @ vectors
+    return linalg.cholesky(moments + (shrinkage * np.diag(moments).mean() + 1e-12) * np.eye(len(moments)))
