@@ -1,5 +1,6 @@
-"""The two-view methods on numeric views, and on many documents.
+"""The two-view methods on tables of text, on numeric views, and on many documents.
 
+python benchmarks/two_views.py tables --folder FOLDER           laid out as tables.py says
 python benchmarks/two_views.py digits [--method co_em_svm]      needs: uv pip install --no-deps mvlearn
 python benchmarks/two_views.py documents [--method co_em_svm] [--rows 100000]
 """
@@ -8,16 +9,32 @@ import argparse
 import resource
 import time
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from packaged_tables import multiple_features, roles
+from tables import cases
 
 from ssl_core import FewLabelClassifier
 
-METHODS = ("co_em_svm", "co_em_nb", "co_training", "auto")
+METHODS = ("co_em_svm", "co_em_nb", "co_training", "em_nb", "auto")
 FAMILIES = ("fou", "fac", "kar", "pix", "zer")
 N_WORDS, TEXT_LENGTH = 40_000, 100
+
+
+def tables(folder: Path) -> None:
+    """Each method's mean error on U, its twin's, and the seconds of a fit, encoding included."""
+    rows = []
+    for case in cases("two_views", folder, splits=10):
+        hidden = case.role == "U"
+        for method in METHODS:
+            start = time.perf_counter()
+            model = FewLabelClassifier(method).fit(*case.training())
+            row = {"table": case.name, "method": method, "seconds": time.perf_counter() - start}
+            row["error"] = 1 - model.score(case.X[hidden], case.y[hidden])
+            rows.append(row | {"twin": 1 - model.fit(*case.training("L")).score(case.X[hidden], case.y[hidden])})
+    print(pd.DataFrame(rows).groupby(["table", "method"]).mean().round(3).to_string())
 
 
 def digits(method: str, n_splits: int) -> None:
@@ -59,12 +76,15 @@ def documents(method: str, n_rows: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["digits", "documents"])
-    parser.add_argument("--method", choices=[*METHODS, "em_nb"], default=METHODS[0])
+    parser.add_argument("what", choices=["tables", "digits", "documents"])
+    parser.add_argument("--folder", type=Path)
+    parser.add_argument("--method", choices=METHODS, default=METHODS[0])
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--splits", type=int, default=3)
     args = parser.parse_args()
-    if args.what == "digits":
+    if args.what == "tables":
+        tables(args.folder)
+    elif args.what == "digits":
         digits(args.method, args.splits)
     else:
         documents(args.method, args.rows)

@@ -22,7 +22,7 @@ from ssl_core.classification.committee.roster import (
 from ssl_core.classification.committee.validation import assign_folds, held_out_shares, training_subsets
 from ssl_core.classification.committee.weights import Trust, weigh
 from ssl_core.classification.linear import one_hot, softmax
-from ssl_core.classification.views import ViewIndices, Views, choose_views, is_text, text_columns
+from ssl_core.classification.views import Split, ViewIndices, Views, choose_views, is_text, text_columns
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Geometry, Model, State, derive_seed
 from ssl_core.parallel import thread_map
@@ -78,7 +78,7 @@ class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
         pool, seed, views = evenly_spaced(X.shape[0], POOL_ROWS), derive_seed(self.random_state), None
         roster, components = unsupervised_members(X[pool], features, seed)
         if self.views is not None or (is_wide(features) and is_text(X, features)):
-            split = "independent" if len(text_columns(features)) == 2 else "random"
+            split: Split = "independent" if len(text_columns(features)) == 2 else "random"
             views = choose_views(X, features, self.views, split, seed)
             roster |= two_view_members(X, features, views, pool)
         return CommitteeGeometry(X, features, roster, components.steps, views)
@@ -103,7 +103,7 @@ class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
         if len(arrays["candidates"]):
             weights, rows = _trust(state, arrays).fold_weights[..., None, None], geometry.X[arrays["candidates"]]
             seated = np.unique(weights.nonzero()[1])
-            teachers = sum(thread_map(lambda i: weights[:, i] * members[i].by_head(rows), seated))
+            teachers = np.sum(thread_map(lambda i: weights[:, i] * members[i].by_head(rows), seated), axis=0)
             arrays |= {"teachers": teachers, "opinions": teachers, "pseudo": np.full(teachers.shape[:2], np.nan)}
         return replace(state, arrays=arrays)
 

@@ -141,6 +141,6 @@ def _checked(views: ViewIndices, features: Features) -> tuple[Array, ...]:
                 f"View {number} must list feature indices from 0 to {n_features - 1}. "
                 "For column names and patterns, use FewLabelClassifier's views."
             )
-    if len(shared := np.intersect1d(*columns)):
+    if len(shared := np.intersect1d(columns[0], columns[1])):
         raise InputError(f"Column {features.sources[shared[0]]!r} is in both views. Keep it in one.")
     return columns
