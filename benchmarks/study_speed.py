@@ -65,7 +65,7 @@ def cluster(folder: Path, n_workers: int) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("figure", choices=["overhead", "local", "dask"])
-    parser.add_argument("--seeds", type=int, default=10, help="sets the length of the study")
+    parser.add_argument("--seeds", type=int, default=10, help="sets the length of the study, beside a fixed start-up")
     options = parser.parse_args()
     seeds = list(range(options.seeds))
     with tempfile.TemporaryDirectory() as scratch:

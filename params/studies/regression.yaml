@@ -1,5 +1,5 @@
 # fewlabel compare params/studies/regression.yaml
-# Add your own tables: the tests between methods need six or more to find anything.
+# Add your own tables: the tests between methods need eight or more to tell these four apart.
 datasets:
   - {path: ../../data/diabetes.csv, target: progression}
   - {path: ../../data/diabetes.csv, target: bmi, drop: [progression], name: body mass}
