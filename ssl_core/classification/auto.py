@@ -13,6 +13,7 @@ from ssl_core.classification.committee.familiarity import Familiarity
 from ssl_core.classification.committee.member import Lesson, Member, Steps
 from ssl_core.classification.committee.model import Committee
 from ssl_core.classification.committee.roster import (
+    FAR_GRAPH,
     Roster,
     is_wide,
     supervised_members,
@@ -20,7 +21,7 @@ from ssl_core.classification.committee.roster import (
     unsupervised_members,
 )
 from ssl_core.classification.committee.validation import assign_folds, held_out_shares, training_subsets
-from ssl_core.classification.committee.weights import Trust, weigh
+from ssl_core.classification.committee.weights import Trust, doubt_of_graph, weigh
 from ssl_core.classification.linear import one_hot, softmax
 from ssl_core.classification.views import Split, ViewIndices, Views, choose_views, is_text, text_columns
 from ssl_core.features import Array, Features, Matrix
@@ -98,10 +99,14 @@ class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
             "folds": folds,
             "held_out": np.stack(thread_map(lambda member: held_out_shares(member, lesson.X, folds), members)),
             "supervised": np.array([name not in geometry.roster for name in roster]),
+            "doubts": np.ones(len(roster)),
             **state.arrays,
         }
         if len(arrays["candidates"]):
-            weights, rows = _trust(state, arrays).fold_weights[..., None, None], geometry.X[arrays["candidates"]]
+            rows = geometry.X[arrays["candidates"]]
+            for i in np.flatnonzero([name == FAR_GRAPH for name in roster]):
+                arrays["doubts"][i] = doubt_of_graph(members[i].by_head(rows).mean(axis=0))
+            weights = _trust(state, arrays).fold_weights[..., None, None]
             seated = np.unique(weights.nonzero()[1])
             teachers = np.sum(thread_map(lambda i: weights[:, i] * members[i].by_head(rows), seated), axis=0)
             arrays |= {"teachers": teachers, "opinions": teachers, "pseudo": np.full(teachers.shape[:2], np.nan)}
@@ -197,8 +202,14 @@ def _student(geometry: CommitteeGeometry, state: State, subsets: Array, pseudo: 
 
 
 def _trust(state: State, arrays: Mapping[str, Array]) -> Trust:
-    shares, supervised, judged = arrays["held_out"], arrays["supervised"], arrays["folds"] >= 0
+    shares, supervised, doubts, judged = (
+        arrays["held_out"],
+        arrays["supervised"],
+        arrays["doubts"],
+        arrays["folds"] >= 0,
+    )
     if "student" in arrays:
-        shares, supervised = np.concatenate([shares, [arrays["student"]]]), np.append(supervised, False)
+        shares = np.concatenate([shares, [arrays["student"]]])
+        supervised, doubts = np.append(supervised, False), np.append(doubts, 1.0)
     targets = one_hot(state.labels[state.given][judged], state.n_classes)
-    return weigh(shares, targets, arrays["folds"][judged], supervised)
+    return weigh(shares, targets, arrays["folds"][judged], supervised, doubts)

@@ -14,6 +14,8 @@ from ssl_core.scaling import Scaling
 
 MOST_ROWS, MOST_NEIGHBORS = 1000, 5
 SLACK = 1.5
+LEAST_FAMILIARITY = 1e-6
+"""Even the strangest row keeps the order of its classes."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,12 @@ class Familiarity:
     def of(self, X: Matrix) -> Array:
         """1 for a row that is not much lonelier than the loneliest labelled one, and falling fast beyond."""
         reach = SLACK * self.gaps.max() or 1.0
-        return (reach / np.maximum(self._gaps(X), reach)) ** 4
+        return np.maximum((reach / np.maximum(self._gaps(X), reach)) ** 4, LEAST_FAMILIARITY)
 
     def covers(self, X: Matrix) -> bool:
         """False if most of these rows lie clearly apart from the labelled ones."""
-        return bool(np.median(self._gaps(X)) <= max(SLACK * np.median(self.gaps), np.quantile(self.gaps, 0.9)))
+        slack = SLACK * (1 + 5 / len(self.gaps))  # a few labelled rows may lie close together by chance
+        return bool(np.median(self._gaps(X)) <= max(slack * np.median(self.gaps), np.quantile(self.gaps, 0.9)))
 
     def _gaps(self, X: Matrix) -> Array:
         return np.sqrt(nearest(self.scaling.apply(X), self.points, self.k)[1][:, -1])

@@ -18,7 +18,7 @@ from ssl_core.trees.forests import Forest
 from ssl_core.trees.splitting import RANDOM
 from ssl_core.trees.structure import Trees
 
-FEATURE_RIDGE, KERNEL_RIDGE = 0.3, 0.05
+KERNEL_RIDGE = 0.05
 MOST_LANDMARKS, MOST_RIDGE_ROWS = 800, 20_000
 LOGISTIC_C, LOGISTIC_TOLERANCE = 10.0, 1e-4
 N_TREES, TREES_PER_TASK, SHARE_OF_FEATURES, MOST_FEATURES_DRAWN = 200, 20, 0.4, 100
@@ -57,11 +57,11 @@ class Similarities:
         return np.multiply(np.sqrt(distances, out=distances), -self.rate, out=distances)
 
 
-def ridge(steps: Steps, lesson: Lesson) -> Member:
+def ridge(steps: Steps, penalty: float, lesson: Lesson) -> Member:
     """Least squares on the features that `steps` make."""
     rows = evenly_spaced(len(lesson.rows), MOST_RIDGE_ROWS)
     points = map_rows(lambda block: read(steps, block), lesson.X[rows])
-    return Member(steps, fit_ridge(points, lesson.targets[rows], lesson.subsets[:, rows], FEATURE_RIDGE))
+    return Member(steps, fit_ridge(points, lesson.targets[rows], lesson.subsets[:, rows], penalty))
 
 
 def kernel_ridge(steps: Steps, rate: float, lesson: Lesson) -> Member:

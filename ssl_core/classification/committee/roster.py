@@ -30,6 +30,8 @@ MOST_NARROW_FEATURES = 1000
 WIDE_COMPONENTS, ANGLE_COMPONENTS, MIXTURE_COMPONENTS = 24, 32, 20
 MOST_SCALING_ROWS = 10_000
 KERNEL_RATE = 1.5
+NEAR_RIDGE, FAR_RIDGE = 0.3, 0.05
+FAR_GRAPH = "graph of long reach"
 
 
 def is_wide(features: Features) -> bool:
@@ -57,26 +59,25 @@ def supervised_members(X: Matrix, features: Features) -> Roster:
 
 def unsupervised_members(pool: Matrix, features: Features, seed: int) -> tuple[Roster, Space]:
     """The members whose features are learned from a `pool` of all rows, and the pool's leading components."""
-    roster: Roster = {}
-    builders = {}
     if is_wide(features):
         main = Space((), pool).then(fit_components(pool, features, WIDE_COMPONENTS))
         main = (main.then(Directions()) if "word" in features.kinds else main).unit()
-        builders["graph"] = partial(_graph, main)
-        builders["Gaussian mixtures"] = partial(_clusters, main, seed)
-        roster["kernel on components"] = partial(kernel_ridge, main.steps, KERNEL_RATE)
+        builders = [partial(_graph, main, "graph", FAR_GRAPH), partial(_mixtures, main, seed)]
+        roster: Roster = {"kernel on components": partial(kernel_ridge, main.steps, KERNEL_RATE)}
     else:
         space = Space((), pool).then(Dense())
         main = space.then(fit_denoising(space.points, features)).components()
         local = main.local()
-        ranked = space.then(Ranks.fit(space.points, features)).components()
-        compressed = space.then(fit_compressed_scaling(space.points, features)).components()
-        builders["graph"] = partial(_graph, local)
-        builders["graph of angles"] = partial(_graph, ranked.components(ANGLE_COMPONENTS).then(Directions()))
-        builders["Gaussian mixtures"] = partial(_clusters, compressed, seed)
-        roster["kernel on a local metric"] = partial(kernel_ridge, local.local().steps, KERNEL_RATE)
-    built = thread_map(lambda build: build(), builders.values())
-    return dict(zip(builders, built, strict=True)) | roster, main
+        angles = space.then(Ranks.fit(space.points, features)).components(ANGLE_COMPONENTS).then(Directions())
+        builders = [
+            partial(_graph, local, "graph", FAR_GRAPH),
+            partial(_graph, angles, "graph of angles"),
+            partial(_mixtures, space.then(fit_compressed_scaling(space.points, features)), seed),
+        ]
+        roster = {"kernel on a local metric": partial(kernel_ridge, local.local().steps, KERNEL_RATE)}
+    for built in thread_map(lambda build: build(), builders):
+        roster |= built
+    return roster, main
 
 
 def two_view_members(X: Matrix, features: Features, views: Views, pool: Array) -> Roster:
@@ -123,10 +124,13 @@ def _narrow(X: Matrix, features: Features) -> tuple[Space, Features] | None:
     return Space((), X).then(*steps), subset(features, columns)
 
 
-def _graph(space: Space) -> Recipe:
-    return partial(ridge, (*space.steps, fit_graph_features(space.points)))
+def _graph(space: Space, *names: str) -> Roster:
+    """A member of short reach and, given a second name, one of long reach."""
+    reaches = zip(names, fit_graph_features(space.points), (NEAR_RIDGE, FAR_RIDGE), strict=False)
+    return {name: partial(ridge, (*space.steps, features), penalty) for name, features, penalty in reaches}
 
 
-def _clusters(space: Space, seed: int) -> Recipe:
+def _mixtures(space: Space, seed: int) -> Roster:
     space = space.components(MIXTURE_COMPONENTS)
-    return partial(ridge, space.then(Memberships.fit(space.points, seed)).unit().steps)
+    space = space.then(Memberships.fit(space.points, seed)).unit()
+    return {"Gaussian mixtures": partial(ridge, space.steps, NEAR_RIDGE)}

@@ -9,8 +9,8 @@ from scipy import linalg, sparse
 from ssl_core.features import Array
 from ssl_core.graph.weights import Affinity, build_graph
 
-N_FUNCTIONS = 128
-SOFTENING = 0.05
+N_NEIGHBORS, N_FUNCTIONS = 10, 128
+NEAR_SOFTENING, FAR_SOFTENING, N_FAR_FUNCTIONS = 0.05, 0.0003, 48
 ROUNDS, MOST_DEGREE, LOG_GAIN = 4, 40, 9.0
 
 
@@ -25,18 +25,24 @@ class GraphFeatures:
         return self.affinity.interpolate(X, self.values, np.zeros(self.values.shape[1]))
 
 
-def fit_graph_features(points: Array) -> GraphFeatures:
-    """Features whose products are the kernel (Laplacian + ε)⁻², less what is left of it at the last eigenvalue."""
-    graph = build_graph(points)
+def fit_graph_features(points: Array) -> tuple[GraphFeatures, GraphFeatures]:
+    """The features of two kernels. One lets a label reach the rows near it, and the other the end of a long chain."""
+    graph = build_graph(points, N_NEIGHBORS)
     roughness, functions = smoothest_functions(graph.weights, N_FUNCTIONS)
-    prior = (roughness + SOFTENING * roughness[-1] + 1e-6) ** -2.0
-    values = functions * np.sqrt(np.maximum(prior - prior[-1], 0))
+    near = _kernel_features(roughness, functions, NEAR_SOFTENING)
+    far = _kernel_features(roughness, functions[:, :N_FAR_FUNCTIONS], FAR_SOFTENING)
+    return GraphFeatures(graph.affinity, near), GraphFeatures(graph.affinity, far)
+
+
+def _kernel_features(roughness: Array, functions: Array, softening: float) -> Array:
+    """Features whose products are (Laplacian + ε)⁻², less what is left of that at the last eigenvalue."""
+    prior = (roughness + softening * roughness[-1] + 1e-9) ** -2.0
+    values = functions * np.sqrt(np.maximum(prior - prior[-1], 0))[: functions.shape[1]]
     values -= values.mean(axis=0)
-    values /= (
-        np.sqrt(np.linalg.norm(values, axis=1, keepdims=True)) + 1e-12
-    )  # or a small island would outshout the rest
+    # Without this, a small island would outshout the rest.
+    values /= np.sqrt(np.linalg.norm(values, axis=1, keepdims=True)) + 1e-12
     values /= np.sqrt(np.vdot(values, values) / len(values)) + 1e-12
-    return GraphFeatures(graph.affinity, values.astype(np.float32))
+    return values.astype(np.float32)
 
 
 def smoothest_functions(weights: sparse.csr_array, n_functions: int) -> tuple[Array, Array]:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssl_core.classification.balance import top_two_gap
 from ssl_core.classification.linear import log_sum_exp
 from ssl_core.features import Array
 from ssl_core.stacking import convex_weights
 
 PULL_TO_EQUAL = 25.0
 SMALLEST_WEIGHT = 0.02
+SURE_LEAD, USUALLY_UNSURE, LEAST_DOUBT = 0.4, 0.25, 0.01
 USUAL_SHARPNESS = 5.0
 SHARPNESSES = np.geomspace(0.5, 40, 60)
 
@@ -39,13 +41,14 @@ class Trust:
     labels_only_loss: float
 
 
-def weigh(shares: Array, targets: Array, folds: Array, supervised: Array) -> Trust:
+def weigh(shares: Array, targets: Array, folds: Array, supervised: Array, doubts: Array) -> Trust:
     """From the (n_members, n_rows, n_classes) held-out `shares` of rows with these one-hot `targets`.
 
     The members outside the mask `supervised` get no weight unless the committee does better with them. More members
     can always fit the rows that choose their weights, so each fold is judged by weights from the other folds.
+    Where the labels cannot tell members apart, their weights are inverse to their `doubts`.
     """
-    rivals = [_stack(shares, targets, folds, allowed) for allowed in (supervised, np.ones_like(supervised))]
+    rivals = [_stack(shares, targets, folds, allowed, doubts) for allowed in (supervised, np.ones_like(supervised))]
     own, joint = (((blend - targets) ** 2).sum(axis=1) for _, blend in rivals)
     weights, blend = rivals[int(joint.sum() < own.sum())]
     n_rows = max(len(targets), 1)
@@ -55,6 +58,17 @@ def weigh(shares: Array, targets: Array, folds: Array, supervised: Array) -> Tru
     return Trust(weights[-1], weights[:-1], sharpness, supervised, len(targets), errors, *losses)
 
 
+def doubt_of_graph(shares: Array) -> float:
+    """1 as a rule, and far less if a graph's (n_rows, n_classes) shares part U into classes with little between.
+
+    A dozen labels cannot show that such a graph is right, but the gaps in U do.
+    """
+    favoured, n_classes = shares.argmax(axis=1), shares.shape[1]
+    sure = np.bincount(favoured, top_two_gap(shares) > SURE_LEAD, n_classes)
+    unsure = 1 - np.mean(sure / np.maximum(np.bincount(favoured, minlength=n_classes), 1))
+    return float(np.clip((unsure / USUALLY_UNSURE) ** 2, LEAST_DOUBT, 1))
+
+
 def fit_sharpness(shares: Array, targets: Array) -> float:
     """The factor that makes the softmax of `shares` likeliest, under a prior that keeps it finite if none is wrong."""
     scores = (SHARPNESSES[:, None, None] * shares).reshape(-1, shares.shape[1])
@@ -62,19 +76,19 @@ def fit_sharpness(shares: Array, targets: Array) -> float:
     return float(SHARPNESSES[np.argmax(likelihoods - np.log(SHARPNESSES / USUAL_SHARPNESS) ** 2)])
 
 
-def _mix(residuals: Array) -> Array:
+def _mix(residuals: Array, doubts: Array) -> Array:
     """The mix of these (n_members, n_rows, n_classes) errors with the least squares, pulled towards equal weights."""
-    n_members, n_rows, n_classes = residuals.shape
+    _, n_rows, n_classes = residuals.shape
     products = np.tensordot(residuals, residuals, axes=([1, 2], [1, 2]))
     noise = products.mean() / max(n_rows, 1) * np.sqrt(n_classes - 1) / n_classes
-    weights = convex_weights(products + (PULL_TO_EQUAL * noise + 1e-6) * np.eye(n_members))
+    weights = convex_weights(products + (PULL_TO_EQUAL * noise + 1e-6) * np.diag(doubts))
     weights[weights < SMALLEST_WEIGHT] = 0
     return weights / weights.sum()
 
 
-def _stack(shares: Array, targets: Array, folds: Array, allowed: Array) -> tuple[Array, Array]:
+def _stack(shares: Array, targets: Array, folds: Array, allowed: Array, doubts: Array) -> tuple[Array, Array]:
     """The weights without each fold and, last, with all; and each row's shares under those without its fold."""
     n_folds = folds.max(initial=0) + 1
     residuals, weights = shares[allowed] - targets, np.zeros((n_folds + 1, len(shares)))
-    weights[:, allowed] = [_mix(residuals[:, folds != fold]) for fold in range(n_folds + 1)]
+    weights[:, allowed] = [_mix(residuals[:, folds != fold], doubts[allowed]) for fold in range(n_folds + 1)]
     return weights, np.einsum("rm,mrc->rc", weights[folds], shares)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.datasets import make_blobs, make_moons
+from sklearn.datasets import make_blobs, make_circles, make_moons
 
 from ssl_core import FewLabelClassifier, parallel
 from ssl_core.classification import auto
@@ -34,12 +34,18 @@ def test_unlabeled_rows_trace_the_moons(moons):
     assert "no unlabelled rows" in finding(twin)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_ten_labels_are_enough_for_rings_that_lie_apart(seed):
+    X, truth = make_circles(400, noise=0.05, factor=0.4, random_state=seed)
+    assert AutoClassifier().fit(X, hide(truth, 10)).score(X, truth) > 0.99
+
+
 def test_the_description_gives_every_member_and_its_weight(moons):
     model = moons[2]
     table = model.model_.describe(model.features_)["Members and their weights"].set_index("member")
     assert table["weight"].sum() == pytest.approx(1, abs=0.005)
     assert set(table.index[table["weight"] > 0]) == set(model.model_.members())
-    assert table["weight"].idxmax() in {"graph", "Gaussian mixtures", STUDENT}
+    assert table["weight"].idxmax() in {"graph", "graph of long reach", STUDENT}
     assert "of its weight to members that learn from unlabelled rows" in finding(model)
 
 

@@ -25,7 +25,7 @@ def test_no_member_would_improve_the_convex_weights(n_members, seed):
 
 
 def test_a_better_member_gets_more_weight():
-    trust = weigh(members(0.6, 0.2), TARGETS, FOLDS, np.array([True, False]))
+    trust = weigh(members(0.6, 0.2), TARGETS, FOLDS, np.array([True, False]), np.ones(2))
     assert 0.8 < trust.weights[1] < 0.95
     assert trust.loss < trust.labels_only_loss
     assert trust.errors[0] > trust.errors[1]
@@ -33,7 +33,7 @@ def test_a_better_member_gets_more_weight():
 
 def test_members_that_only_add_noise_get_nothing():
     shares = members(0.2)[0] + np.stack([0 * TARGETS, members(0, 0.3)[1] - TARGETS])
-    assert weigh(shares, TARGETS, FOLDS, np.array([True, False])).weights.tolist() == [1, 0]
+    assert weigh(shares, TARGETS, FOLDS, np.array([True, False]), np.ones(2)).weights.tolist() == [1, 0]
 
 
 def test_sharpness_recovers_the_factor_that_drew_the_classes():
