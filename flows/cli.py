@@ -34,6 +34,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     def explained(**flags: Any) -> None:
         try:
             function(**flags)
+        except BrokenPipeError:
+            raise  # as in `fewlabel runs | head`, which Typer ends quietly
         except (Exception, KeyboardInterrupt) as error:
             if os.environ.get("FEWLABEL_DEBUG"):
                 raise

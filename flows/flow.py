@@ -66,8 +66,8 @@ def _run_stages(ledger: Ledger) -> None:
     assessment = tasks.evaluate(work, door, last)
     progress.advance("Writing the outputs", 0.9)
     summary = tasks.write_outputs(work, assessment, last, _out_folder(ledger))
-    if ledger.settings.register_as:
-        tasks.stage("register")(register)(ledger, inputs, assessment)
+    if name := ledger.settings.register_as:
+        tasks.stage("register")(register)(name, ledger, inputs, assessment)
     if ledger.settings.keep:
         tasks.stage("prune")(prune)(ledger)
     links.show_verdict(ledger, summary)

@@ -56,8 +56,8 @@ class Reading(BaseModel):
 
     @property
     def read_options(self) -> ReadOptions:
-        values = {name: getattr(self, name) for name in Reading.model_fields}
-        return ReadOptions(**values | {"missing": tuple(self.missing)})
+        values = self.model_dump(include=set(Reading.model_fields) - {"missing"})
+        return ReadOptions(missing=tuple(self.missing), **values)
 
 
 class RunSettings(Reading):

@@ -34,7 +34,7 @@ class Features:
     def numbers(cls, names: Iterable[str]) -> Self:
         """The features of a plain numeric array."""
         names = tuple(names)
-        return cls(names, names, ("number",) * len(names))
+        return cls(names, names, tuple("number" for _ in names))
 
     def of_kind(self, *kinds: FeatureKind) -> Array:
         """A boolean mask over the features."""

@@ -130,7 +130,7 @@ class FewLabelClassifier(Classifier, FrontDoor):
                 )
         elif self.unlabeled in classes:
             labels = np.asarray(y, dtype=object).ravel()
-            return class_target(np.where(self._has_label(labels), labels, None))
+            return class_target(np.where(self._has_label(labels), labels, np.nan))
         return target
 
     def _has_label(self, labels: np.ndarray) -> np.ndarray:

@@ -50,9 +50,11 @@ def _build_estimators(value: Any) -> Any:
         case str():
             return _build_estimator(value, {})
         case {"class": str(path), **rest}:
-            if unknown := rest.keys() - {"params"}:
-                raise InputError(f"Put {', '.join(sorted(unknown))} under 'params', beside 'class: {path}'.")
-            return _build_estimator(path, rest.get("params") or {})
+            if unknown := sorted(str(key) for key in rest if key != "params"):
+                raise InputError(f"Put {', '.join(unknown)} under 'params', beside 'class: {path}'.")
+            if not isinstance(params := rest.get("params") or {}, Mapping):
+                raise InputError(f"The params of {path} must have the form {{name: value}}.")
+            return _build_estimator(path, params)
         case BaseEstimator():
             return clone(value)
     return value

@@ -15,6 +15,7 @@ def format_result(summary: dict[str, Any], folder: Path, registration: str | Non
     more = f"; and {len(left_out) - LISTED_COLUMNS} more" * (len(left_out) > LISTED_COLUMNS)
     shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
     lines = [
+        ("Read", " ".join(summary["reading_notes"])),
         ("Target", f"{summary['target']}: {summary['n_labeled']:,} rows labelled, {summary['n_unlabeled']:,} not"),
         ("Task", f"{summary['task']}: {summary['task_reason']}"),
         ("Left out", "; ".join(left_out[:LISTED_COLUMNS]) + more),

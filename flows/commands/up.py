@@ -68,9 +68,8 @@ def _start(running: ExitStack, all_settings: list[RunSettings]) -> Store:
         stack.await_answer(f"{api}/health", "prefect")
         with lock("up-asked"):
             running.enter_context(lock("up-and-ready"))
-    running.callback(mark_killed_runs, store)  # those that end with the deployments
     if all_settings:
-        running.enter_context(stack.serving(all_settings, api))
+        running.enter_context(stack.serving(all_settings, api, store))
     running.enter_context(dashboard_server(write_site(store, home() / "dashboard").parent, ports.dashboard))
     if not store.config.is_server:
         stack.await_answer(f"{store.ui}/health", "mlflow")

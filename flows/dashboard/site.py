@@ -56,7 +56,7 @@ def write_site(store: Store, folder: Path) -> Path:
 def latest_change(store: Store) -> Hashable:
     """Differs from one call to the next if the site is out of date. It reads a few runs, however many there are."""
     experiments = list(store.experiment_names())
-    running = store.search(f"{tags.IS_RUN} and attributes.status = 'RUNNING'", experiments)
+    running = store.search(tags.IS_RUNNING, experiments)
     ended = store.client.search_runs(experiments, tags.IS_RUN, max_results=1, order_by=["attributes.end_time DESC"])
     states = tuple((run.info.run_id, run.info.status, run.info.end_time) for run in (*running, *ended))
     return tuple(experiments), states, tuple(read_champions(store))

@@ -1,4 +1,4 @@
-"""`summary.json`, and the short result that the command prints from it."""
+"""`summary.json`. The command prints its result from it."""
 
 import math
 from typing import Any, TypeAlias
@@ -32,6 +32,7 @@ def summarize(run_id: str, inputs: Inputs, assessment: Assessment) -> Summary:
         "verdict": assessment.verdict.outcome,
         "verdict_sentence": assessment.verdict.sentence,
         "notes": assessment.notes,
+        "reading_notes": list(inputs.table.notes),
         "left_out": left_out,
         "views": views if isinstance(views, str) else None,
         "scored_by": "cross-validation" if inputs.settings.ratio is None else "test rows",

@@ -26,3 +26,4 @@ FLOW_RUN_URL = "prefect.flow_run_url"
 ATTEMPT = "fewlabel.attempt."  # followed by the id of each flow run that has worked on the run
 
 IS_RUN = f"tags.`{KIND}` = 'run'"
+IS_RUNNING = f"{IS_RUN} and attributes.status = 'RUNNING'"

@@ -10,7 +10,7 @@ from uuid import UUID
 
 from mlflow import MlflowException
 from mlflow.entities import Dataset, DatasetInput
-from prefect import Task, runtime, task
+from prefect import Task, runtime
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State as PrefectState
 from prefect.client.schemas.objects import TaskRun
@@ -56,7 +56,7 @@ def stage(name: str) -> Callable[[Callable[Arguments, Result]], Callable[Argumen
             expect_record(UUID(runtime.task_run.id))
             return function(*arguments, **named)
 
-        prefect_task: Task[..., Any] = task(
+        prefect_task: Task[..., Any] = Task(
             recorded,
             task_run_name=name,
             retries=len(RETRY_DELAYS_SECONDS),

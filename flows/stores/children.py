@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -30,8 +30,15 @@ def child(module: str, *arguments: str, env: Mapping[str, str] = {}) -> Iterator
                 _kill_group(process.pid)
 
 
+def tell_to_start(process: "subprocess.Popen[str]") -> None:
+    """Set the event that the child has from `end_with_parent`."""
+    assert process.stdin
+    with suppress(BrokenPipeError):  # it has died, and the caller will miss its answer
+        os.write(process.stdin.fileno(), b"\n")
+
+
 def end_with_parent() -> threading.Event:
-    """In the child: die with all descendants once the parent's pipe closes. The event is set if it sends a line."""
+    """In the child: die with all descendants once the parent's pipe closes."""
     told = threading.Event()
 
     def watch() -> None:

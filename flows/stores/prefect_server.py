@@ -4,13 +4,13 @@ import subprocess
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from typing import TypeAlias
+from typing import Any, TypeAlias
 from uuid import UUID
 
 from filelock import Timeout
 
 from flows.stores.addresses import require_reachable, without_credentials
-from flows.stores.children import child
+from flows.stores.children import child, tell_to_start
 from flows.stores.home import Ports, home, local_url, lock, log_file
 
 Standby: TypeAlias = "subprocess.Popen[str]"
@@ -49,9 +49,8 @@ def standby(port: int = 0, settings: Mapping[str, str] = PRIVATE_SETTINGS) -> Ab
 
 def start(process: Standby) -> str:
     """Turn a standby into a server, and return the address of its API."""
-    assert process.stdin
     assert process.stdout
-    print(file=process.stdin, flush=True)
+    tell_to_start(process)
     if not (port := process.stdout.readline()):
         raise RuntimeError(f"The Prefect server did not start. Its log is {log_file('prefect')}.")
     return f"{local_url(int(port))}/api"
@@ -95,7 +94,7 @@ def prefect_api(process: Standby) -> Iterator[None]:
 def using_api(url: str) -> Iterator[None]:
     from prefect import settings
 
-    updates = {settings.PREFECT_API_URL: url}
+    updates: dict[Any, str] = {settings.PREFECT_API_URL: url}
     if url != settings.get_current_settings().api.url:
         updates[settings.PREFECT_UI_URL] = local_url(Ports.remembered().prefect)
     with settings.temporary_settings(updates):

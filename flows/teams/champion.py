@@ -16,12 +16,12 @@ from ssl_core.evaluation.assessment import Assessment
 from ssl_core.evaluation.challenge import FEWEST_NEW_LABELS, challenge
 
 
-def register(ledger: Ledger, inputs: Inputs, assessment: Assessment) -> None:
+def register(name: str, ledger: Ledger, inputs: Inputs, assessment: Assessment) -> None:
     if tags.REGISTRATION in ledger.tags:
         return
-    client, name = ledger.store.client, ledger.settings.register_as
+    client = ledger.store.client
     with lock("registry"):
-        version = _enter(ledger)
+        version = _enter(name, ledger)
         holder = client.get_registered_model(name).aliases.get(CHAMPION)
         if holder is None or str(holder) == str(version.version):
             wins, reason = True, "it is the first"
@@ -33,8 +33,8 @@ def register(ledger: Ledger, inputs: Inputs, assessment: Assessment) -> None:
     ledger.tag({tags.REGISTRATION: f"{name} version {version.version} {outcome}: {reason}."})
 
 
-def _enter(ledger: Ledger) -> ModelVersion:
-    client, name = ledger.store.client, ledger.settings.register_as
+def _enter(name: str, ledger: Ledger) -> ModelVersion:
+    client = ledger.store.client
     try:
         client.create_registered_model(name)
     except MlflowException as error:

@@ -27,7 +27,7 @@ def deployment_of(settings: RunSettings) -> RunnerDeployment:
         return RunnerDeployment.from_flow(
             fill_in,
             name=settings.job,
-            schedule=settings.schedule and _prefect_schedule(settings.schedule),
+            schedule=_prefect_schedule(settings.schedule) if settings.schedule else None,
             paused=False,
             concurrency_limit=ONE_AT_A_TIME,
             parameters={"settings": settings.model_dump(mode="json", exclude_none=True, exclude={"schedule"})},

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+import threading
 
 from flows.stores.children import end_with_parent, write_output_to
 from flows.stores.home import home, log_file
@@ -10,7 +11,7 @@ from flows.stores.home import home, log_file
 POLL_SECONDS = 2
 
 
-async def serve(all_settings: list[str]) -> None:
+async def serve(all_settings: list[str], told_to_start: threading.Event) -> None:
     from prefect.runner import Runner
 
     from flows.settings import RunSettings
@@ -21,10 +22,11 @@ async def serve(all_settings: list[str]) -> None:
     with os.fdopen(os.dup(1), "w") as parent:
         write_output_to(log_file("deployments"))
         print(*[await runner.aadd_deployment(deployment) for deployment in deployments], file=parent)
+    await asyncio.to_thread(told_to_start.wait)
     await runner.start()
 
 
 if __name__ == "__main__":
-    end_with_parent()
+    told = end_with_parent()
     os.chdir(home())  # Prefect imports the flow from here, where no `flows` folder of the user's can shadow ours
-    asyncio.run(serve(sys.argv[1:]))
+    asyncio.run(serve(sys.argv[1:], told))

@@ -11,9 +11,11 @@ from uuid import UUID
 from prefect import get_client
 
 from flows.settings import RunSettings
-from flows.stores.children import child
+from flows.stores.children import child, tell_to_start
 from flows.stores.home import LOOPBACK, Ports, home, log_file
+from flows.stores.mlflow_store import Store
 from flows.stores.prefect_server import prefect_ui, standby, start
+from flows.teams.sweeping import mark_abandoned_runs
 
 START_TIMEOUT_SECONDS = 180
 
@@ -63,18 +65,23 @@ def await_answer(url: str, log_name: str) -> None:
 
 
 @contextmanager
-def serving(all_settings: list[RunSettings], api: str) -> Iterator[None]:
+def serving(all_settings: list[RunSettings], api: str, store: Store) -> Iterator[None]:
     """Run these deployments. Afterwards they are paused, or their schedules would pile up runs that nobody starts."""
     arguments = [settings.model_dump_json() for settings in all_settings]
     env = {"PREFECT_API_URL": api, "PREFECT_UI_URL": prefect_ui(), "PYTHONSAFEPATH": "1"}
-    with child("flows.teams.runner_process", *arguments, env=env) as process:
+    with ExitStack() as afterwards, child("flows.teams.runner_process", *arguments, env=env) as process:
         assert process.stdout
         deployment_ids = list(map(UUID, process.stdout.readline().split()))
         if len(deployment_ids) != len(all_settings):
             raise RuntimeError(f"The deployments could not be served. The log is {log_file('deployments')}.")
-        try:
-            yield
-        finally:
-            with get_client(sync_client=True) as client:
-                for deployment_id in deployment_ids:
-                    client.pause_deployment(deployment_id)
+        afterwards.callback(mark_abandoned_runs, store, deployment_ids)
+        afterwards.callback(_pause, deployment_ids)
+        mark_abandoned_runs(store, deployment_ids)  # a run that died with the last stack still holds its turn
+        tell_to_start(process)
+        yield
+
+
+def _pause(deployment_ids: list[UUID]) -> None:
+    with get_client(sync_client=True) as client:
+        for deployment_id in deployment_ids:
+            client.pause_deployment(deployment_id)

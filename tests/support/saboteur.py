@@ -26,7 +26,6 @@ def _act(action, orders):
         while orders.exists():
             time.sleep(0.05)
     elif action in ("kill", "interrupt"):
-        orders.unlink()
         os.kill(os.getpid(), signal.SIGKILL if action == "kill" else signal.SIGINT)
         time.sleep(1)
     else:

@@ -6,7 +6,8 @@ from urllib.request import Request, urlopen
 
 import numpy as np
 import pandas as pd
-from projects import FEWLABEL, N_GIVEN, SABOTAGED, assays, background, free_port
+from dask_cluster import dask_cluster
+from projects import FEWLABEL, N_GIVEN, ROOT, SABOTAGED, assays, background, free_port
 
 from flows.teams.stack import await_answer
 
@@ -57,3 +58,14 @@ def test_a_users_estimator_loads_only_when_trusted_and_the_folders_code_never_ru
     script = "import sys; from flows.cli import app; app(standalone_mode=False); print('prefect' in sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", script, *arguments, "--trust", "saboteur"], text=True)
     assert printed.splitlines() == ["160 rows answered: answers.csv", "False"]
+
+
+def test_dask_answers_a_folder_of_parts_as_one_process_does(bare_project):
+    Path("parts").mkdir()
+    for part in range(4):
+        assays()[40 * part : 40 * part + 40].to_parquet(f"parts/part-{part}.parquet", index=False)
+    arguments = ["predict", ROOT / "tests/fixtures/format-1/runs/served.fewlabel", "parts", "--out"]
+    bare_project.call(*arguments, "here.csv")
+    with dask_cluster(bare_project.folder / "workers", n_workers=1) as (address, _):
+        assert "160 rows" in bare_project.call(*arguments, "there.csv", "--dask", address).stdout
+    assert Path("there.csv").read_text() == Path("here.csv").read_text()

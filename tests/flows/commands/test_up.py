@@ -8,6 +8,7 @@ from uuid import UUID
 
 import pytest
 from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.states import Scheduled
 from projects import SABOTAGED, all_gone, assays, eventually
 
@@ -16,7 +17,7 @@ from flows.pipeline import tags
 
 @pytest.fixture
 def stack(stored_project):
-    """Serves a job whose first run is killed in its third iteration."""
+    """Serves a job whose runs are killed in their third iteration."""
     project = stored_project
     project.sabotage("kill")
     process = project.start("up", project.write(**SABOTAGED, schedule={"interval": 6}, register="assay"))
@@ -40,8 +41,12 @@ def test_a_schedule_fires_is_killed_resumes_skips_and_retrains(stack, page):
 
     eventually(status)
     prefect.pause_deployment(deployment.id)
-    eventually(lambda: status() == ["KILLED"])
-    (killed,) = stack.runs()
+    eventually(lambda: all(run.state.is_final() for run in prefect.read_flow_runs()))
+    eventually(lambda: set(status()) == {"KILLED"})
+    *later, killed = stack.runs()
+    for run in later:
+        stack.mlflow.delete_run(run.info.run_id)
+    Path("orders").unlink()
     flow_run_id = UUID(killed.data.tags[tags.FLOW_RUN])
     eventually(lambda: prefect.read_flow_run(flow_run_id).state.is_crashed())
     eventually(lambda: f"resume {killed.info.run_id}" in urlopen(stack.urls["Dashboard"]).read().decode())
@@ -49,7 +54,8 @@ def test_a_schedule_fires_is_killed_resumes_skips_and_retrains(stack, page):
     prefect.set_flow_run_state(flow_run_id, Scheduled(name="AwaitingRetry"), force=True)  # what Retry in the UI does
     eventually(lambda: prefect.read_flow_run(flow_run_id).state.is_completed())
     assert status() == ["FINISHED"]
-    assert [task.name for task in prefect.read_task_runs()].count("iteration 1") <= 1
+    its_tasks = prefect.read_task_runs(flow_run_filter=FlowRunFilter(id={"any_": [flow_run_id]}))
+    assert not [task for task in its_tasks if task.name == "iteration 1" and task.flow_run_run_count > 1]
 
     unchanged = prefect.create_flow_run_from_deployment(deployment.id)
     eventually(lambda: prefect.read_flow_run(unchanged.id).state.name == "Skipped")
@@ -60,10 +66,10 @@ def test_a_schedule_fires_is_killed_resumes_skips_and_retrains(stack, page):
 
     page.goto(killed.data.tags[tags.FLOW_RUN_URL])
     page.get_by_text("iteration 4").first.wait_for(state="attached", timeout=90_000)
-    ids, experiment = [run.info.run_id for run in stack.runs()], killed.info.experiment_id
-    query = {"runs": ids, "metric": "n_labeled", "experiments": [experiment], "plot_metric_keys": ["n_labeled"]}
-    page.goto(f"{stack.urls['MLflow']}/#/metric?{'&'.join(f'{key}={json.dumps(query[key])}' for key in query)}")
-    eventually(lambda: page.locator(".scatterlayer .trace").count() == 2, 60)
+    page.goto(f"{stack.urls['MLflow']}/#/experiments/{killed.info.experiment_id}/runs?compareRunsMode=CHART")
+    page.get_by_placeholder("Search metric charts").fill("n_labeled", timeout=90_000)
+    eventually(lambda: page.locator(".scatterlayer").first.locator("path.js-line").count() >= 2, 60)
+    page.goto("about:blank")
     page.errors.clear()  # those two pages are not ours
     page.goto(stack.urls["Dashboard"])
     eventually(lambda: page.reload() and "2 runs" in page.inner_text("header"))
