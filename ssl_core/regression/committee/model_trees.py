@@ -21,16 +21,23 @@ class ModelTrees:
 
     def fit(self, lesson: Lesson, tuned: Array | None = None) -> Fit:
         X, y = lesson.X, lesson.y
-        limits = np.array([y.min() - REACH * np.ptp(y), y.max() + REACH * np.ptp(y)])
 
         def fit_fold(fold: int) -> Model:
             random, seen = np.random.default_rng([lesson.seed, fold]), np.flatnonzero(lesson.folds != fold)
             size = int(np.ceil(min(ROW_SHARE * len(seen), MOST_CELLS_A_TREE / X.shape[1])))
             bags = [random.choice(seen, size, replace=False) for _ in range(TREES_A_FOLD)]
-            return _mean([LinkedModel(M5Regressor().learn(X[bag], y[bag]), limits, limits) for bag in bags])
+            return _mean([_grow(X[bag], y[bag]) for bag in bags])
 
         folds = thread_map(fit_fold, range(len(lesson.training)))
         return Fit.of_folds(_mean(folds), folds, lesson)
+
+
+def _grow(X: Array, y: Array) -> Model:
+    tree = M5Regressor().learn(X, y)
+    if len(tree.counts) == 1:  # one equation for all rows may be trusted to extrapolate
+        return tree
+    limits = np.array([y.min() - REACH * np.ptp(y), y.max() + REACH * np.ptp(y)])
+    return LinkedModel(tree, limits, limits)
 
 
 def _mean(models: list[Model]) -> Model:

@@ -54,6 +54,11 @@ def test_it_stays_with_labels_only_where_nothing_beats_them_and_says_so():
     assert error == twin_error
 
 
+def test_a_straight_line_goes_on_beyond_the_labels():
+    X = np.random.default_rng(0).uniform(-1, 1, (30, 2))
+    np.testing.assert_allclose(AutoRegressor().fit(X, X @ [1, 2]).predict([[2, 2], [-2, -2]]), [6, -6], atol=0.01)
+
+
 def test_more_features_than_labels():
     random = np.random.default_rng(0)
     factors = random.normal(size=(200, 3))

@@ -31,8 +31,7 @@ def rmse(answers, truth):
 @pytest.mark.parametrize("name", MEMBERS)
 def test_a_folds_answers_owe_nothing_to_its_labels(name):
     lesson = taught(X[:, 0] + 0.1 * NOISE)
-    inner = (lesson.folds == 0) & (np.abs(lesson.y) < 1)  # model trees are held within the range of all labels
-    changed = replace(lesson, y=np.where(inner, -lesson.y, lesson.y))
+    changed = replace(lesson, y=np.where(lesson.folds == 0, -lesson.y, lesson.y))
     before, after = (MEMBERS[name].fit(each).by_fold(NEW) for each in (lesson, changed))
     np.testing.assert_allclose(after[0], before[0], atol=1e-6)
     assert rmse(after[1], before[1]) > 0.05
