@@ -105,7 +105,7 @@ class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
         if len(arrays["candidates"]):
             rows = geometry.X[arrays["candidates"]]
             for i in np.flatnonzero([name == FAR_GRAPH for name in roster]):
-                arrays["doubts"][i] = doubt_of_graph(members[i].by_head(rows).mean(axis=0))
+                arrays["doubts"][i] = doubt_of_graph(members[i].by_head(rows).mean(axis=0), len(labels))
             weights = _trust(state, arrays).fold_weights[..., None, None]
             seated = np.unique(weights.nonzero()[1])
             teachers = np.sum(thread_map(lambda i: weights[:, i] * members[i].by_head(rows), seated), axis=0)

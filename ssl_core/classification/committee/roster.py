@@ -62,7 +62,7 @@ def unsupervised_members(pool: Matrix, features: Features, seed: int) -> tuple[R
     if is_wide(features):
         main = Space((), pool).then(fit_components(pool, features, WIDE_COMPONENTS))
         main = (main.then(Directions()) if "word" in features.kinds else main).unit()
-        builders = [partial(_graph, main, "graph", FAR_GRAPH), partial(_mixtures, main, seed)]
+        builders = [partial(_graph, main, "graph"), partial(_mixtures, main, seed)]
         roster: Roster = {"kernel on components": partial(kernel_ridge, main.steps, KERNEL_RATE)}
     else:
         space = Space((), pool).then(Dense())

@@ -11,7 +11,7 @@ from ssl_core.stacking import convex_weights
 
 PULL_TO_EQUAL = 25.0
 SMALLEST_WEIGHT = 0.02
-SURE_LEAD, USUALLY_UNSURE, LEAST_DOUBT = 0.4, 0.25, 0.01
+SURE_LEAD, USUALLY_UNSURE, ENOUGH_LABELS = 0.4, 0.25, 50
 USUAL_SHARPNESS = 5.0
 SHARPNESSES = np.geomspace(0.5, 40, 60)
 
@@ -58,15 +58,15 @@ def weigh(shares: Array, targets: Array, folds: Array, supervised: Array, doubts
     return Trust(weights[-1], weights[:-1], sharpness, supervised, len(targets), errors, *losses)
 
 
-def doubt_of_graph(shares: Array) -> float:
+def doubt_of_graph(shares: Array, n_labels: int) -> float:
     """1 as a rule, and far less if a graph's (n_rows, n_classes) shares part U into classes with little between.
 
-    A dozen labels cannot show that such a graph is right, but the gaps in U do.
+    A dozen labels cannot show that such a graph is right, but the gaps in U do. More labels speak for themselves.
     """
     favoured, n_classes = shares.argmax(axis=1), shares.shape[1]
     sure = np.bincount(favoured, top_two_gap(shares) > SURE_LEAD, n_classes)
     unsure = 1 - np.mean(sure / np.maximum(np.bincount(favoured, minlength=n_classes), 1))
-    return float(np.clip((unsure / USUALLY_UNSURE) ** 2, LEAST_DOUBT, 1))
+    return float(min(max((unsure / USUALLY_UNSURE) ** 2, (n_labels / ENOUGH_LABELS) ** 3), 1))
 
 
 def fit_sharpness(shares: Array, targets: Array) -> float:
