@@ -1,9 +1,12 @@
+import gc
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-import flows  # noqa: F401  turns telemetry off before any test imports Prefect or MLflow
+from flows.cli import GC_THRESHOLD  # `flows` turns telemetry off before any test imports Prefect or MLflow
+
+gc.set_threshold(GC_THRESHOLD)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)

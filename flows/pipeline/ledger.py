@@ -22,14 +22,12 @@ from mlflow.entities import Metric, Param, Run, RunTag
 from flows.pipeline import liveness, tags
 from flows.pipeline.out_folder import SUMMARY
 from flows.settings import RunSettings
-from flows.stores.addresses import without_credentials
 from flows.stores.home import lock
 from flows.stores.mlflow_store import Store
 from ssl_core.errors import LISTED_NAMES, InputError, unknown_name
 from ssl_core.loop import State
 from ssl_core.storage import DamagedFileError, load_model, save_model
 
-TAG_LENGTH = 4000
 INPUT, ITERATIONS, CHECKPOINT, LABELED_SET = "input", "iterations", "checkpoint.zip", "labeled.parquet"
 
 
@@ -59,7 +57,7 @@ class Ledger:
     def create(cls, store: Store, settings: RunSettings, extra_tags: Mapping[str, str] = {}) -> Self:
         """The settings go in with the run itself, so that no run exists that cannot be resumed."""
         text = settings.model_dump_json()
-        parts = [text[start : start + TAG_LENGTH] for start in range(0, len(text), TAG_LENGTH)]
+        parts = [text[start : start + tags.VALUE_LENGTH] for start in range(0, len(text), tags.VALUE_LENGTH)]
         run_tags = {
             tags.FORMAT: str(tags.FORMAT_VERSION),
             tags.KIND: "run",
@@ -120,18 +118,13 @@ class Ledger:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """The run ends with the block, as finished, failed or killed."""
         try:
-            with liveness.heartbeat(self.store.client, self.id):
+            with liveness.running(self.store.client, self.id):
                 yield
         except BaseException as error:
             if self.last_iteration >= 0 or not isinstance(error, InputError):
                 error.add_note(f"To go on from the last finished iteration: fewlabel resume {self.id}")
-            with suppress(Exception):  # the store may be what failed, and the first error is the one to show
-                self.tag({tags.ERROR: without_credentials(str(error) or type(error).__name__)[:TAG_LENGTH]})
-                self.store.client.set_terminated(self.id, "FAILED" if isinstance(error, Exception) else "KILLED")
             raise
-        self.store.client.set_terminated(self.id)
 
     def tag(self, values: Mapping[str, str]) -> None:
         self.store.client.log_batch(self.id, tags=[RunTag(name, value) for name, value in values.items()])

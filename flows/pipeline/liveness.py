@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import psutil
 
 from flows.pipeline import tags
+from flows.stores.addresses import without_credentials
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -47,7 +48,22 @@ def status_of(run: "Run") -> str:
 
 
 @contextmanager
-def heartbeat(client: "MlflowClient", run_id: str) -> Iterator[None]:
+def running(client: "MlflowClient", run_id: str) -> Iterator[None]:
+    """The run is seen to be alive during the block, and ends with it as finished, failed or killed."""
+    try:
+        with _heartbeat(client, run_id):
+            yield
+    except BaseException as error:
+        with suppress(Exception):  # the store may be what failed, and the first error is the one to show
+            reason = without_credentials(str(error) or type(error).__name__)
+            client.set_tag(run_id, tags.ERROR, reason[: tags.VALUE_LENGTH])
+            client.set_terminated(run_id, "FAILED" if isinstance(error, Exception) else "KILLED")
+        raise
+    client.set_terminated(run_id)
+
+
+@contextmanager
+def _heartbeat(client: "MlflowClient", run_id: str) -> Iterator[None]:
     over = threading.Event()
 
     def beat() -> None:

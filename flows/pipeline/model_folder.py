@@ -27,7 +27,8 @@ def write_model_folder(folder: Path, model: ServedModel, answers: pd.DataFrame) 
     # With a fixed type, MLflow refuses whole numbers where it saw decimals, and blanks where it saw whole numbers.
     inputs = Schema([ColSpec(AnyType(), name) for name in model.predictor.door.encoder_.required])
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*input example")  # an example would put the user's rows in the model
+        # MLflow asks for an input example, which would put the user's rows in the model.
+        warnings.filterwarnings("ignore", ".*(input example|integer column)")
         save_model(model, file := Path(scratch, MODEL_FILE))
         mlflow.pyfunc.save_model(
             folder,

@@ -1,6 +1,7 @@
 """The MLflow tags by which a run is found and resumed. They are part of the stored format."""
 
 FORMAT_VERSION = 1
+VALUE_LENGTH = 4000  # MLflow cuts longer ones
 
 FORMAT = "fewlabel.format"
 KIND = "fewlabel.kind"
@@ -26,4 +27,4 @@ FLOW_RUN_URL = "prefect.flow_run_url"
 ATTEMPT = "fewlabel.attempt."  # followed by the id of each flow run that has worked on the run
 
 IS_RUN = f"tags.`{KIND}` = 'run'"
-IS_RUNNING = f"{IS_RUN} and attributes.status = 'RUNNING'"
+IS_RUNNING = f"tags.`{OWNER}` != '' and attributes.status = 'RUNNING'"  # runs and studies

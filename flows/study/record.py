@@ -4,7 +4,7 @@ import hashlib
 import math
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,7 +21,7 @@ from flows.teams.sweeping import mark_crashed
 from ssl_core.errors import InputError
 
 STUDY_KEY, CELL_KEY = "fewlabel.study_key", "fewlabel.cell_key"  # hashes keep the user's text out of queries
-NAME_LENGTH, TEXT_LENGTH = 200, 4000
+NAME_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Record:
     def take_over(cls, store: Store, study: StudySettings, flow_run_id: str) -> Self:
         """The run of the study of this name, which is made if there is none."""
         experiment_id, key = store.experiment_id(study.experiment), hashlib.sha256(study.name.encode()).hexdigest()
-        ours = {tags.KIND: "study", STUDY_KEY: key, tags.FLOW_RUN: flow_run_id, **liveness.ownership()}
+        ours = {tags.KIND: "study", STUDY_KEY: key, tags.FLOW_RUN: flow_run_id, tags.ERROR: "", **liveness.ownership()}
         with lock("take-over"):
             run = next(store.search(f"tags.`{STUDY_KEY}` = '{key}'", [experiment_id]), None)
             if run is None:
@@ -61,14 +61,11 @@ class Record:
     @contextmanager
     def running(self) -> Iterator[None]:
         try:
-            with liveness.heartbeat(self.store.client, self.id):
+            with liveness.running(self.store.client, self.id):
                 yield
         except BaseException as error:
             error.add_note("The finished cells are kept. The same command runs the others.")
-            with suppress(Exception):  # the store may be what failed
-                self.store.client.set_terminated(self.id, "FAILED" if isinstance(error, Exception) else "KILLED")
             raise
-        self.store.client.set_terminated(self.id)
 
     def keep_finished(self) -> dict[str, Outcome]:
         """By cell key. The runs of cells that failed or were cut off are deleted, to make way for the next try."""
@@ -92,7 +89,7 @@ class Record:
         client.log_batch(
             run_id,
             [Metric(name, value, now, 0) for name, value in metrics.items()],
-            [Param(name, str(value)[:TEXT_LENGTH]) for name, value in params.items() if value is not None],
+            [Param(name, str(value)[: tags.VALUE_LENGTH]) for name, value in params.items() if value is not None],
         )
         client.set_terminated(run_id, "FAILED" if failure else "FINISHED", now)
         return Outcome(run_id, metrics, failure)
@@ -100,4 +97,4 @@ class Record:
 
 def _describe(error: BaseException) -> str:
     text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-    return without_credentials(text)[:TEXT_LENGTH]
+    return without_credentials(text)[: tags.VALUE_LENGTH]

@@ -9,5 +9,5 @@ methods:
   - method: mssra
     grid:
       T: [0.1, 0.5]
-ratios: [0.1, 0.2, 0.4]
-seeds: [0, 1, 2]
+ratios: [0.2, 0.5]
+seeds: [0, 1]

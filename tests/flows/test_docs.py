@@ -38,7 +38,7 @@ def test_examples_run(project, page_file):
             exec(compile(text, page_file.name, "exec", dont_inherit=True), namespace)
         elif language == "yaml" and (name := re.match(r"# (\S+\.yaml)", text)):
             Path(name[1]).write_text(text)
-        elif language in ("bash", "console"):
+        elif language in ("bash", "sh", "console"):
             for command in re.findall(r"(?:^|uv run )fewlabel (.*)", text, re.MULTILINE):
                 run_command(project, shlex.split(command, comments=True))
 

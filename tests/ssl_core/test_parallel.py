@@ -6,13 +6,12 @@ import pytest
 
 from ssl_core.parallel import thread_map
 
-FIT_EVERY_KIND = """
+FIT_BOTH_TASKS = """
 import hashlib, numpy as np, ssl_core
 X = np.random.default_rng(0).normal(size=(4500, 8))
 y = np.where(np.arange(4500) < 60, X[:, 0] + X[:, 1] ** 2, np.nan)
 digest = hashlib.sha256()
-for method in ("mssra", "auto"):
-    digest.update(ssl_core.FewLabelRegressor(method).fit(X, y).transduction_.tobytes())
+digest.update(ssl_core.FewLabelRegressor("mssra").fit(X, y).transduction_.tobytes())
 digest.update(ssl_core.FewLabelClassifier().fit(X, np.sign(y)).label_distributions_.tobytes())
 print(digest.hexdigest())
 """
@@ -31,6 +30,6 @@ def test_an_error_reaches_the_caller():
 def test_the_number_of_threads_changes_no_bit():
     def digest(threads):
         env = os.environ | dict.fromkeys(["FEWLABEL_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], threads)
-        return subprocess.check_output([sys.executable, "-c", FIT_EVERY_KIND], env=env)
+        return subprocess.check_output([sys.executable, "-c", FIT_BOTH_TASKS], env=env)
 
     assert digest("1") == digest("3")

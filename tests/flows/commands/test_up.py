@@ -27,7 +27,8 @@ def stack(stored_project):
         project.urls, project.process = dict(lines), process
         yield project
     finally:
-        process.kill()
+        if process.poll() is None:
+            process.kill()
         process.communicate()
 
 
