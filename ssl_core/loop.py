@@ -120,6 +120,9 @@ class Method(ABC, Generic[GeometryT]):
     text_encoding: ClassVar[TextEncoding] = "topics"
     """How the front door encodes text columns for this method. Only `topics` is dense."""
 
+    uses_unlabeled: ClassVar[bool] = True
+    """A method that does not is its own labels-only twin."""
+
     def prepare(self, X: Matrix, features: Features) -> GeometryT:
         """Do the work that needs no label."""
         return Geometry(X, features)  # type: ignore[return-value]

@@ -11,6 +11,7 @@ from ssl_core.errors import InputError
 from ssl_core.features import Array, Matrix
 from ssl_core.front_doors import FrontDoor
 from ssl_core.parallel import map_rows
+from ssl_core.registry import method_class
 from ssl_core.tables.kinds import is_plain_number
 from ssl_core.targets import Target
 from ssl_core.trees.forests import grow_forest
@@ -26,6 +27,8 @@ def fit_twin(door: FrontDoor, X: pd.DataFrame, target: Target) -> Callable[[pd.D
     It reads each column as `door` does. A few rows can be typed wrongly, and a twin that was weakened by that
     would flatter the method.
     """
+    if not method_class(door.task, door.method).uses_unlabeled:  # another encoding would only add noise to the tie
+        return clone(door).fit(X, target.values).predict
     labeled = np.flatnonzero(~np.isnan(target.values))
     kinds = {column.name: column.kind if column.used else "identifier" for column in door.encoder_.columns}
     twin, y = clone(door).set_params(column_types=kinds), target.values[labeled]

@@ -26,6 +26,8 @@ class Deferred(Model):
 class SupervisedRegressor(RegressionMethod[Geometry]):
     """A regressor that learns nothing from unlabelled rows, and only fills them in."""
 
+    uses_unlabeled = False
+
     @abstractmethod
     def learn(self, X: Array, y: Array) -> Model:
         """The model of rows that all have a label. A committee calls this, and skips the checks of `fit`."""
