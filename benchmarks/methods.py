@@ -72,8 +72,8 @@ def in_new_process(*arguments: Any) -> Usage:
 def time_library(methods: list[tuple[str, str]], sizes: list[str]) -> None:
     for task, method in methods:
         print_row(task, f"`{method}`", *(in_new_process(fit_ours, task, method, size) for size in sizes))
-        if peer := PEERS.get((task, method)):
-            name = f"scikit-learn's `{type(peer).__name__}`"
+        if (task, method) in PEERS:
+            name = f"scikit-learn's `{type(PEERS[task, method]).__name__}`"
             print_row("", name, *(in_new_process(fit_peer, task, method, size) for size in sizes))
 
 
@@ -92,8 +92,9 @@ if __name__ == "__main__":
     parser.add_argument("interface", choices=["library", "command"])
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--methods", nargs="+")
+    parser.add_argument("--tasks", nargs="+", choices=registry.METHODS, default=list(registry.METHODS))
     args = parser.parse_args()
-    every = [(task, name) for task, names in registry.METHODS.items() for name in names]
+    every = [(task, name) for task in args.tasks for name in registry.METHODS[task]]
     chosen = [(task, name) for task, name in every if not args.methods or name in args.methods]
     print_heading("Task", "Method", *args.sizes)
     (time_library if args.interface == "library" else time_commands)(chosen, args.sizes)

@@ -46,7 +46,8 @@ class Usage:
     gigabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.{2 if self.seconds < 1 else 1}f} s, {self.gigabytes:.2f} GB"
+        decimals = 1 + (self.seconds < 1) + (self.seconds < 0.1)
+        return f"{self.seconds:.{decimals}f} s, {self.gigabytes:.2f} GB"
 
 
 def time_command(*arguments: object) -> Usage:
