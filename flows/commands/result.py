@@ -10,7 +10,7 @@ LISTED_COLUMNS = 8
 
 def format_result(summary: dict[str, Any], folder: Path, registration: str | None) -> str:
     metrics, left_out = summary["metrics"], summary["left_out"]
-    measure = "RMSE" if summary["task"] == "regression" else "Error rate"
+    measure, style = ("RMSE", ".4g") if summary["task"] == "regression" else ("Error rate", ".1%")
     steps = f"{summary['iterations']} iteration{'s' * (summary['iterations'] != 1)}"
     more = f"; and {len(left_out) - LISTED_COLUMNS} more" * (len(left_out) > LISTED_COLUMNS)
     shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
@@ -23,8 +23,8 @@ def format_result(summary: dict[str, Any], folder: Path, registration: str | Non
         ("Views", summary["views"]),
         (
             "Error",
-            f"{measure} {metrics['error']:.4g} ({summary['scored_by']}); labels only "
-            f"{metrics['labels_only_error']:.4g}; a plain forest {metrics['forest_error']:.4g}",
+            f"{measure} {metrics['error']:{style}} ({summary['scored_by']}); labels only "
+            f"{metrics['labels_only_error']:{style}}; a plain forest {metrics['forest_error']:{style}}",
         ),
         ("Verdict", summary["verdict_sentence"]),
         *(("Note", note) for note in summary["notes"]),

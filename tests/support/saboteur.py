@@ -25,8 +25,10 @@ def _act(action, orders):
         orders.with_suffix(".waiting").touch()
         while orders.exists():
             time.sleep(0.05)
-    elif action in ("kill", "interrupt"):
-        os.kill(os.getpid(), signal.SIGKILL if action == "kill" else signal.SIGINT)
+    elif action in ("kill", "keep-killing", "interrupt"):
+        if action == "kill":
+            orders.unlink()
+        os.kill(os.getpid(), signal.SIGINT if action == "interrupt" else signal.SIGKILL)
         time.sleep(1)
     else:
         if action == "stumble":

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
 from ssl_core.classification.views import fit_view_scaling
 from ssl_core.features import Array, Features, Matrix
@@ -13,6 +14,7 @@ from ssl_core.sampling import evenly_spaced
 from ssl_core.scaling import Scaling
 
 MOST_ROWS, MOST_NEIGHBORS = 1000, 5
+FEWEST_ROWS, MOST_FEATURES, RIDGE = 10, 2000, 0.01
 SLACK = 1.5
 LEAST_FAMILIARITY = 1e-6
 """Even the strangest row keeps the order of its classes."""
@@ -51,7 +53,24 @@ class Familiarity:
     def covers(self, X: Matrix) -> bool:
         """False if most of these rows lie clearly apart from the labelled ones."""
         slack = SLACK * (1 + 5 / len(self.gaps))  # a few labelled rows may lie close together by chance
-        return bool(np.median(self._gaps(X)) <= max(slack * np.median(self.gaps), np.quantile(self.gaps, 0.9)))
+        is_near = np.median(self._gaps(X)) <= max(slack * np.median(self.gaps), np.quantile(self.gaps, 0.9))
+        return bool(is_near) and not _a_plane_parts(self.points, self.scaling.apply(X))
 
     def _gaps(self, X: Matrix) -> Array:
         return np.sqrt(nearest(self.scaling.apply(X), self.points, self.k)[1][:, -1])
+
+
+def _a_plane_parts(labeled: Matrix, others: Matrix) -> bool:
+    """Whether nine in ten labelled rows lie beyond nearly all the others, in one direction.
+
+    An offset, as between two instruments, hardly changes the gaps if the features are correlated. It shows along
+    Fisher's discriminant, on which each labelled row is placed by the other labelled rows.
+    """
+    if sparse.issparse(others) or others.shape[1] > MOST_FEATURES or min(len(labeled), len(others)) < FEWEST_ROWS:
+        return False
+    labeled, others = labeled - others.mean(axis=0), others - others.mean(axis=0)
+    covariance = others.T @ others / len(others)
+    ridge = RIDGE * (covariance.diagonal().mean() or 1.0) * np.eye(len(covariance))
+    pulls = np.linalg.solve(covariance + ridge, labeled.T).T
+    held_out = np.sum(labeled * (pulls.sum(axis=0) - pulls), axis=1) / (len(labeled) - 1)
+    return bool(np.quantile(held_out, 0.1) > np.quantile(others @ pulls.mean(axis=0), 0.99))

@@ -19,7 +19,7 @@ from flows.pipeline import tags
 def stack(stored_project):
     """Serves a job whose runs are killed in their third iteration."""
     project = stored_project
-    project.sabotage("kill")
+    project.sabotage("keep-killing")
     process = project.start("up", project.write(**SABOTAGED, schedule={"interval": 6}, register="assay"))
     try:
         lines = [process.stdout.readline().split() for _ in range(3)]

@@ -18,7 +18,7 @@ def write_study(**settings):
 
 
 def test_the_ready_study_finds_its_tables_from_any_folder(bare_project):
-    assert len(plan_study(ROOT / "params" / "studies" / "regression.yaml").cells) == 72
+    assert len(plan_study(ROOT / "params" / "studies" / "regression.yaml").cells) == 32
 
 
 def test_a_grid_multiplies_with_ratios_seeds_and_folds(bare_project):

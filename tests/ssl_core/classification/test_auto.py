@@ -86,6 +86,15 @@ def test_it_is_its_twin_where_u_is_shifted():
     np.testing.assert_array_equal(model.predict_proba(X), AutoClassifier().fit(X[:40], truth[:40]).predict_proba(X))
 
 
+@pytest.mark.parametrize(("offset", "is_used"), [(0, True), (0.5, False)])
+def test_a_small_offset_among_correlated_features_is_noticed(offset, is_used):
+    plane, truth = blobs()
+    rng = np.random.default_rng(0)
+    X = plane @ rng.normal(size=(2, 12)) + rng.normal(0, 0.3, (len(plane), 12))
+    X[40:] += offset * rng.choice([-1, 1], 12)
+    assert (AutoClassifier(max_iter=1).fit(X, hide(truth, 40)).labeled_iter_ > 0).any() == is_used
+
+
 def test_a_class_that_l_lacks_gets_no_pseudo_label_and_little_confidence():
     X, truth = blobs(450, [(0, 0), (6, 0), (3, 14)])
     known = truth < 2
