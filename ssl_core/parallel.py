@@ -6,6 +6,7 @@ whose size does not depend on the machine, and those run side by side in threads
 
 import os
 import threading
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -54,7 +55,9 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
                 pending.clear()
                 raise
 
-    helping = [_helpers().submit(work) for _ in range(min(thread_count(), len(pending)) - 1)]
+    # A cancelled call stays queued while the threads are busy, and must not keep the results alive meanwhile.
+    weak_work = weakref.proxy(work)
+    helping = [_helpers().submit(weak_work) for _ in range(min(thread_count(), len(pending)) - 1)]
     try:
         work()
     finally:

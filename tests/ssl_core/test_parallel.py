@@ -1,10 +1,13 @@
 import os
 import subprocess
 import sys
+import weakref
 
+import numpy as np
 import pytest
+from projects import eventually
 
-from ssl_core.parallel import thread_map
+from ssl_core.parallel import thread_count, thread_map
 
 FIT_BOTH_TASKS = """
 import hashlib, numpy as np, ssl_core
@@ -20,6 +23,14 @@ print(digest.hexdigest())
 def test_nested_calls_keep_their_order():
     table = thread_map(lambda row: thread_map(lambda column: row * column, range(9)), range(9))
     assert table == [[row * column for column in range(9)] for row in range(9)]
+
+
+def test_nested_results_are_freed_while_every_thread_is_busy():
+    def is_freed(_):
+        result = weakref.ref(thread_map(np.zeros, [1, 2])[0])
+        return eventually(lambda: result() is None, seconds=2)
+
+    assert all(thread_map(is_freed, range(2 * thread_count())))
 
 
 def test_an_error_reaches_the_caller():
