@@ -33,7 +33,8 @@ def timed(task: str, method: str, n_rows: int, n_features: int, n_labeled: int) 
     assessment = assess(door, problem, state, split)
     moments.append(process_time())
     summary = dict.fromkeys(["run_id", "task", "method", "n_labeled", "n_unlabeled", "iterations", "stop_reason"], "")
-    render_run_report(title="", summary=summary, reading_notes=[], history=[], split=split, assessment=assessment)
+    summary["reading_notes"] = []
+    render_run_report(title="", summary=summary, history=[], split=split, assessment=assessment)
     return np.diff([*moments, process_time()]).tolist()
 
 

@@ -165,7 +165,6 @@ def write_outputs(work: Work, assessment: Assessment, last: Checkpoint, folder: 
     report = render_run_report(
         title=inputs.path.name,
         summary=summary,
-        reading_notes=list(inputs.table.notes),
         history=last.history,
         split=inputs.split,
         assessment=assessment,

@@ -11,10 +11,10 @@ MARKUP = '"><img src=x onerror=alert(1)>'
 def report_of(X, y, method, params=None, **options):
     assessment, split = assessed(X, y, method, params, **options)
     summary = {"run_id": "1a2b", "task": split.task, "method": method, "iterations": 1, "stop_reason": "converged"}
+    summary["reading_notes"] = [MARKUP]
     return render_run_report(
         title=MARKUP,
         summary=summary | {"n_labeled": len(split.given), "n_unlabeled": int(split.y_train.isna().sum())},
-        reading_notes=[MARKUP],
         history=[{"n_labeled": 40}, {"n_labeled": 44, "accepted_range": 0.5}],
         split=split,
         assessment=assessment,
