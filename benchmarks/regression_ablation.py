@@ -35,7 +35,7 @@ class Record:
     seed: int
 
     @classmethod
-    def of(cls, case: Case) -> "Record":
+    def of(cls, case: Case) -> Record:
         door = FewLabelRegressor("auto")
         problem = door.pose(*case.training())
         state = drive(problem.method, problem.geometry, problem.start())

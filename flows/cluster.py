@@ -72,11 +72,11 @@ def open_workers(dask: str | None) -> AbstractContextManager[Workers]:
     return _local_workers() if dask is None else _dask_workers(dask)
 
 
-def _take_finished(waiting: dict[Future[Result], Job]) -> list[tuple[Job, Future[Result]]]:
+def _take_finished[Result, Job](waiting: dict[Future[Result], Job]) -> list[tuple[Job, Future[Result]]]:
     return [(waiting.pop(future), future) for future in wait(waiting, return_when=FIRST_COMPLETED).done]
 
 
-def _on_one_thread(function: Callable[[Job], Result], job: Job) -> Result:
+def _on_one_thread[Job, Result](function: Callable[[Job], Result], job: Job) -> Result:
     os.environ["FEWLABEL_THREADS"] = "1"  # the other cores have jobs of their own
     return function(job)
 

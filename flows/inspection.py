@@ -110,7 +110,7 @@ def _as_text(findings: dict[str, Any]) -> str:
             ]
         )
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-    lines += ["", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in grid)]
+    lines += ["", *("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in grid)]
     if (more := findings["n_columns"] - LISTED_COLUMNS) > 0:
         lines.append(f"... and {more:,} more, which --json lists.")
     if target := findings["target"]:

@@ -24,7 +24,7 @@ def parse_value(text: str) -> Any:
     """A value that was typed on the command line, read as it would be in a file."""
     try:
         return yaml.load(text, _Loader)
-    except (yaml.YAMLError, ValueError):
+    except yaml.YAMLError, ValueError:
         raise InputError(f"Cannot read {text!r}. Write it as in YAML: 5, rbf, [a, b] or {{key: value}}.") from None
 
 
@@ -38,14 +38,16 @@ def read_yaml(file: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a password
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{file} is not valid YAML{line}: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError):
+    except yaml.YAMLError, ValueError:
         raise InputError(f"{file} is not a YAML file. Save it as UTF-8 text.") from None
     if not isinstance(content, dict | None):
         raise InputError(f"{file} must hold lines of the form `name: value`.")
     return content or {}
 
 
-def validate(model: type[Settings], values: Mapping[str, Any], source: str | None = None) -> Settings:
+def validate[Settings: BaseModel](
+    model: type[Settings], values: Mapping[str, Any], source: str | None = None
+) -> Settings:
     where = f"{source}: " if source else ""
     known = [field.alias or name for name, field in model.model_fields.items()]
     for name in values.keys() - known:

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 
-Array: TypeAlias = np.ndarray
-Matrix: TypeAlias = Any
+type Array = np.ndarray
+type Matrix = Any
 """Rows by features, float64: a C-ordered array, or a `scipy.sparse.csr_array`."""
 
-FeatureKind: TypeAlias = Literal["number", "indicator", "word", "topic"]
-TextEncoding: TypeAlias = Literal["counts", "tfidf", "topics"]
+type FeatureKind = Literal["number", "indicator", "word", "topic"]
+type TextEncoding = Literal["counts", "tfidf", "topics"]
 """Sparse word counts, sparse TF-IDF of unit length in each text column, or a few dense components of that."""
 
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -20,7 +20,7 @@ NONE_ACCEPTED = "no row was accepted"
 CONVERGED = "converged"
 NOTHING_TO_ITERATE = "the method has one step"
 
-Description: TypeAlias = "dict[str, str | pd.DataFrame]"
+type Description = "dict[str, str | pd.DataFrame]"
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class Model(ABC):
     def predict(self, X: Matrix) -> Array:
         """Values (n_rows,) or class probabilities (n_rows, n_classes), for rows encoded like `Geometry.X`."""
 
-    def members(self) -> Mapping[str, "Model"]:
+    def members(self) -> Mapping[str, Model]:
         """The named parts that also predict alone, from the same X. A run scores each on real labels."""
         return {}
 
@@ -114,7 +114,7 @@ class Model(ABC):
 GeometryT = TypeVar("GeometryT", bound=Geometry)
 
 
-class Method(ABC, Generic[GeometryT]):
+class Method[GeometryT: Geometry](ABC):
     """A way to learn from L and U. No hook changes its arguments or `self`, or does any I/O."""
 
     text_encoding: ClassVar[TextEncoding] = "topics"
@@ -144,7 +144,7 @@ class Method(ABC, Generic[GeometryT]):
         return model.predict(geometry.X[rows])
 
 
-def drive(
+def drive[GeometryT: Geometry](
     method: Method[GeometryT], geometry: GeometryT, state: State, advance: Callable[[State], State] | None = None
 ) -> State:
     """Step until the state has a stop reason. The flow passes an `advance` that makes each step a task."""
@@ -154,7 +154,7 @@ def drive(
     return state
 
 
-def solve(method: Method[GeometryT], geometry: GeometryT, y: Array) -> tuple[State, Model]:
+def solve[GeometryT: Geometry](method: Method[GeometryT], geometry: GeometryT, y: Array) -> tuple[State, Model]:
     """The whole loop, for a cross-validation fold or a method that is built from others."""
     with serial_blas():
         state = drive(method, geometry, method.start(geometry, y))

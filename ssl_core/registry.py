@@ -1,11 +1,11 @@
 """Every method's name, and where it lives. Nothing is imported until it is asked for."""
 
 from importlib import import_module
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from ssl_core.errors import InputError, unknown_name
 
-Task: TypeAlias = Literal["regression", "classification"]
+type Task = Literal["regression", "classification"]
 
 METHODS: dict[Task, dict[str, str]] = {
     "regression": {

@@ -12,7 +12,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from os import PathLike
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 from scipy import sparse
@@ -25,7 +25,7 @@ MANIFEST = "manifest.json"
 ALWAYS_TRUSTED = ("ssl_core", "sklearn")
 INERT_TYPES = frozenset({"numpy.dtype", "builtins.object"})
 
-File: TypeAlias = str | PathLike[str] | IO[bytes]
+type File = str | PathLike[str] | IO[bytes]
 
 
 class DamagedFileError(InputError):

@@ -21,7 +21,7 @@ class Target:
     values: Array
     classes: Array | None = None
 
-    def hide(self, rows: Array) -> "Target":
+    def hide(self, rows: Array) -> Target:
         """The same target with `rows` blank. A class left without a label goes too, and leaves no gap."""
         values = self.values.copy()
         values[rows] = np.nan

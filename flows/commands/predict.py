@@ -5,7 +5,6 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -18,7 +17,7 @@ from ssl_core.tables.options import ReadOptions
 from ssl_core.tables.reading import Table, iter_tables
 from ssl_core.tables.writing import write_table, writer_for
 
-Answered: TypeAlias = tuple[Table, pd.DataFrame]
+type Answered = tuple[Table, pd.DataFrame]
 
 
 def predict(source: str, data: Path, out: Path, options: ReadOptions, trust: Collection[str], dask: str | None) -> None:

@@ -29,7 +29,7 @@ def run(params_file: Path | None, flags: Mapping[str, Any]) -> None:
     _print_result(ledger)
 
 
-def check(settings: "RunSettings") -> None:
+def check(settings: RunSettings) -> None:
     """Raise InputError for anything that is wrong with the table, the settings or the output folder."""
     from flows.pipeline.inputs import read_inputs
 
@@ -63,7 +63,7 @@ def resume(run_id: str, from_iteration: int | None, out: Path | None) -> None:
     _print_result(ledger)
 
 
-def _call_flow(store: "Store", settings: "RunSettings", resume: str | None = None) -> "Ledger":
+def _call_flow(store: Store, settings: RunSettings, resume: str | None = None) -> Ledger:
     from flows.flow import fill_in
     from flows.pipeline.ledger import Ledger
 
@@ -71,7 +71,7 @@ def _call_flow(store: "Store", settings: "RunSettings", resume: str | None = Non
     return Ledger(store, store.client.get_run(resume or run_id))
 
 
-def _fetch_outputs(ledger: "Ledger", folder: Path) -> None:
+def _fetch_outputs(ledger: Ledger, folder: Path) -> None:
     if tags.PRUNED in ledger.tags:
         raise InputError(f"`keep` has removed the outputs of run {ledger.id}. Start a new run.")
     names = ledger.summary()["files"]
@@ -82,7 +82,7 @@ def _fetch_outputs(ledger: "Ledger", folder: Path) -> None:
     ledger.tag({tags.OUT: str(folder)})
 
 
-def _print_result(ledger: "Ledger") -> None:
+def _print_result(ledger: Ledger) -> None:
     from flows.commands.result import format_result
 
     print(format_result(ledger.summary(), Path(ledger.tags[tags.OUT]), ledger.tags.get(tags.REGISTRATION)))

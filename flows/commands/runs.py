@@ -18,7 +18,7 @@ def list_runs(limit: int) -> None:
     rows = [HEADINGS, *map(_cells, runs)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=False)).rstrip())
     if stopped := next((run for run in runs if run.is_resumable), None):
         print(f"\nTo go on with the latest run that stopped: fewlabel resume {stopped.id}")
 

@@ -83,7 +83,7 @@ class Ledger:
             raise InputError(f"{unknown_name('run', run_id, recent)} `fewlabel runs` lists those of this folder.")
         return cls(store, runs[0])
 
-    def branch(self, iteration: int) -> "Ledger":
+    def branch(self, iteration: int) -> Ledger:
         """A new, stopped run that has this one's input and its iterations before `iteration`."""
         if tags.PRUNED in self.tags or tags.FINGERPRINT not in self.tags:
             raise InputError(f"Run {self.id} holds no copy of its input. Start a new run.")

@@ -28,7 +28,7 @@ def ownership() -> dict[str, str]:
     return {tags.OWNER: json.dumps(owner), tags.HEARTBEAT: str(time.time())}
 
 
-def is_alive(run: "Run") -> bool:
+def is_alive(run: Run) -> bool:
     """On this machine the process table knows at once. For another machine, the heartbeat has to do."""
     if run.info.status != "RUNNING":
         return False
@@ -42,13 +42,13 @@ def is_alive(run: "Run") -> bool:
         return False
 
 
-def status_of(run: "Run") -> str:
+def status_of(run: Run) -> str:
     """running, finished, failed or killed."""
     return "killed" if run.info.status == "RUNNING" and not is_alive(run) else run.info.status.lower()
 
 
 @contextmanager
-def running(client: "MlflowClient", run_id: str) -> Iterator[None]:
+def running(client: MlflowClient, run_id: str) -> Iterator[None]:
     """The run is seen to be alive during the block, and ends with it as finished, failed or killed."""
     try:
         with _heartbeat(client, run_id):
@@ -63,7 +63,7 @@ def running(client: "MlflowClient", run_id: str) -> Iterator[None]:
 
 
 @contextmanager
-def _heartbeat(client: "MlflowClient", run_id: str) -> Iterator[None]:
+def _heartbeat(client: MlflowClient, run_id: str) -> Iterator[None]:
     over = threading.Event()
 
     def beat() -> None:

@@ -43,7 +43,7 @@ def _file_in(path: Path) -> Path:
     raise InputError(f"{path} holds no model of fewlabel's. Give the `model` folder that a run wrote.")
 
 
-def _registered_run(store: "Store", name: str, alias: str | None, version: str | None) -> str:
+def _registered_run(store: Store, name: str, alias: str | None, version: str | None) -> str:
     models = {model.name: model for model in store.registered_models()}
     if name not in models:
         raise unknown_name("registered model", name, models)

@@ -84,6 +84,6 @@ def _earlier_outputs(folder: Path) -> set[str]:
             content = json.loads((folder / record).read_bytes())
             if record == OLD_OUTPUTS or {"run_id", "verdict", "format"} <= content.keys():
                 return set(content["files"]) & set(output_names(from_workbook=True))
-        except (OSError, ValueError, KeyError, AttributeError, TypeError):
+        except OSError, ValueError, KeyError, AttributeError, TypeError:
             continue
     return set()

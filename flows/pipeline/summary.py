@@ -1,13 +1,13 @@
 """`summary.json`. The command prints its result from it."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 from flows.pipeline.inputs import Inputs
 from flows.pipeline.out_folder import output_names
 from ssl_core.evaluation.assessment import Assessment
 
-Summary: TypeAlias = dict[str, Any]
+type Summary = dict[str, Any]
 
 FORMAT_VERSION = 1
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 
-Scale: TypeAlias = Literal["number", "count", "percent", "time", "none"]
+type Scale = Literal["number", "count", "percent", "time", "none"]
 """How an axis is labelled. A time is in seconds since 1970."""
 
 WIDTH = 460

@@ -26,7 +26,7 @@ class Diagram:
     cliques: list[tuple[float, float]]
 
     @classmethod
-    def of(cls, ranking: Ranking) -> "Diagram":
+    def of(cls, ranking: Ranking) -> Diagram:
         ranks, n = ranking.mean_ranks, len(ranking.mean_ranks)
         labels = [f"{name[:LONGEST_NAME]} ({rank:.2f})" for name, rank in ranks.items()]
         left, right = (CHARACTER_WIDTH * max(map(len, half)) + 30 for half in np.array_split(labels, 2))

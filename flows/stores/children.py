@@ -11,7 +11,7 @@ from pathlib import Path
 
 
 @contextmanager
-def child(module: str, *arguments: str, env: Mapping[str, str] = {}) -> Iterator["subprocess.Popen[str]"]:
+def child(module: str, *arguments: str, env: Mapping[str, str] = {}) -> Iterator[subprocess.Popen[str]]:
     """Run a module that calls `end_with_parent`, for the length of the block."""
     # -P: a user's own `flows` folder must not shadow ours. A session of its own: Ctrl-C is the parent's to handle.
     with subprocess.Popen(
@@ -30,7 +30,7 @@ def child(module: str, *arguments: str, env: Mapping[str, str] = {}) -> Iterator
                 _kill_group(process.pid)
 
 
-def tell_to_start(process: "subprocess.Popen[str]") -> None:
+def tell_to_start(process: subprocess.Popen[str]) -> None:
     """Set the event that the child has from `end_with_parent`."""
     assert process.stdin
     with suppress(BrokenPipeError):  # it has died, and the caller will miss its answer

@@ -80,7 +80,7 @@ class MlflowConfig(BaseModel):
 class Store:
     """An open MLflow store."""
 
-    client: "MlflowClient"
+    client: MlflowClient
     config: MlflowConfig
 
     @classmethod
@@ -99,7 +99,7 @@ class Store:
             return without_credentials(self.config.uri).rstrip("/")
         return local_url(Ports.remembered().mlflow)
 
-    def run_url(self, run: "Run") -> str:
+    def run_url(self, run: Run) -> str:
         return f"{self.ui}/#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
 
     def experiment_id(self, name: str | None = None) -> str:
@@ -128,10 +128,10 @@ class Store:
         """By id."""
         return {found.experiment_id: found.name for found in _all_pages(self.client.search_experiments)}
 
-    def registered_models(self) -> Iterator["RegisteredModel"]:
+    def registered_models(self) -> Iterator[RegisteredModel]:
         return _all_pages(self.client.search_registered_models)
 
-    def search(self, query: str, experiment_ids: list[str] | None = None, page: int | None = None) -> Iterator["Run"]:
+    def search(self, query: str, experiment_ids: list[str] | None = None, page: int | None = None) -> Iterator[Run]:
         """Every matching run, newest first, through all pages. `query` must hold no text of the user's."""
         experiment_ids = experiment_ids or list(self.experiment_names())
         return _all_pages(partial(self.client.search_runs, experiment_ids, query, max_results=page or PAGE_SIZE))

@@ -4,7 +4,7 @@ import subprocess
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 from uuid import UUID
 
 from filelock import Timeout
@@ -13,7 +13,7 @@ from flows.stores.addresses import require_reachable, without_credentials
 from flows.stores.children import child, tell_to_start
 from flows.stores.home import Ports, home, local_url, lock, log_file
 
-Standby: TypeAlias = "subprocess.Popen[str]"
+type Standby = "subprocess.Popen[str]"
 
 RECORDING_TIMEOUT_SECONDS = 60
 SERVER_SETTINGS = {

@@ -42,5 +42,5 @@ def write_files(folder: Path, files: Mapping[str, str]) -> list[Path]:
 def _earlier_files(folder: Path) -> set[str]:
     try:
         return {MANIFEST, *json.loads((folder / MANIFEST).read_bytes())["study_files"]} & set(NAMES)
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return set()

@@ -1,7 +1,7 @@
 """A mixture of Gaussians, and its estimate from weighted rows."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ssl_core.parallel import map_rows, thread_map
 from ssl_core.products import squared_lengths
 from ssl_core.projection import Projection
 
-Covariance: TypeAlias = Literal["full", "tied", "diag"]
+type Covariance = Literal["full", "tied", "diag"]
 
 
 @dataclass(frozen=True)

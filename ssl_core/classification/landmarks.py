@@ -29,7 +29,7 @@ class Landmarks:
     def features(self, rows: Matrix) -> Array:
         return map_rows(lambda block: self.kernel(block) @ self.whitener, rows)
 
-    def model(self, linear: LinearModel) -> "KernelModel":
+    def model(self, linear: LinearModel) -> KernelModel:
         """For rows, a model that was fitted to their features."""
         return KernelModel(self, LinearModel(self.whitener @ linear.coef, linear.intercept))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,8 @@ from ssl_core.errors import InputError
 from ssl_core.features import Array, Features, Matrix
 from ssl_core.scaling import Scaling, column_variances, fit_scaling
 
-ViewIndices: TypeAlias = Sequence[Sequence[int]]
-Split: TypeAlias = Literal["independent", "random"]
+type ViewIndices = Sequence[Sequence[int]]
+type Split = Literal["independent", "random"]
 
 MOST_ROWS_COMPARED = 5000
 MOST_FEATURES_COMPARED = 1000

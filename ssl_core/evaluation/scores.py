@@ -73,7 +73,7 @@ def _class_metrics(truth: Array, probabilities: Array) -> dict[str, float]:
     }
 
 
-def labeled_scorer(scoring: Any = None) -> "LabeledScorer":
+def labeled_scorer(scoring: Any = None) -> LabeledScorer:
     """A scikit-learn scorer that skips the rows whose `y` is NaN or None.
 
     Parameters

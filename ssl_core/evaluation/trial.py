@@ -33,7 +33,7 @@ class Trial:
     members: dict[str, Array]
 
     @classmethod
-    def join(cls, trials: Sequence["Trial"]) -> "Trial":
+    def join(cls, trials: Sequence[Trial]) -> Trial:
         """Folds, one after the other. A member stays if every fold had it."""
         arrays = {f.name: np.concatenate([getattr(trial, f.name) for trial in trials]) for f in fields(cls)[:-1]}
         names = [name for name in trials[0].members if all(name in trial.members for trial in trials)]

@@ -1,7 +1,7 @@
 """Did the unlabelled rows help? Compare a method with its labels-only twin on the same real labels."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -10,7 +10,7 @@ from ssl_core.evaluation.scores import error, losses
 from ssl_core.evaluation.trial import Trial
 from ssl_core.features import Array
 
-Outcome: TypeAlias = Literal["helped", "hurt", "no clear difference"]
+type Outcome = Literal["helped", "hurt", "no clear difference"]
 
 LEVEL = 0.9
 NEGLIGIBLE_GAIN = 0.01

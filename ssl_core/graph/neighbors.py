@@ -62,7 +62,7 @@ class NeighborIndex:
         """As `query`, for the points themselves, none of which is its own neighbour."""
         return without_self(*self.query(self.points, k + 1))
 
-    def sorted_by_cell(self) -> tuple["NeighborIndex", Array]:
+    def sorted_by_cell(self) -> tuple[NeighborIndex, Array]:
         """The same points in an order that keeps neighbours close in memory, and that order."""
         if self.cells is None:
             return self, np.arange(self.points.shape[0])

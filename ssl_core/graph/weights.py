@@ -1,7 +1,7 @@
 """The weighted graph over a table's distinct rows, and the edges that tie a new row into it."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from scipy import sparse
 from ssl_core.features import Array, Matrix
 from ssl_core.graph.neighbors import NeighborIndex, build_index
 
-Edges: TypeAlias = Literal["knn", "epsilon"]
+type Edges = Literal["knn", "epsilon"]
 
 DECAY, NOISY_DECAY = 5.0, 2.0
 WEAKEST_EDGE = 1e-12

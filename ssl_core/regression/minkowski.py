@@ -58,7 +58,7 @@ class Learner:
         after = before - change * (distances < self.distances[near, -1])
         return labels, (before**2 - after**2).sum(axis=1)
 
-    def add(self, row: Array, value: float) -> "Learner":
+    def add(self, row: Array, value: float) -> Learner:
         """With one more point. Only the lists that it enters change."""
         model, n_points = self.model, len(self.neighbors)
         to_row = _distances(row, model.columns, model.p, np.empty(n_points))

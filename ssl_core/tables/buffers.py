@@ -1,7 +1,6 @@
 """Look at a column of text as the bytes that Arrow keeps. That is many times faster than a call for each cell."""
 
 from contextlib import suppress
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +8,7 @@ import pyarrow as pa
 from ssl_core.features import Array
 from ssl_core.tables.options import DecimalMark
 
-Cells: TypeAlias = pa.Array
+type Cells = pa.Array
 """A column of text, with null for a blank."""
 
 

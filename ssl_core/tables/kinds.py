@@ -1,7 +1,7 @@
 """What a column holds, and how its cells become numbers."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from ssl_core.features import Array
 from ssl_core.tables import cells
 from ssl_core.tables.options import DecimalMark
 
-Kind: TypeAlias = Literal["number", "category", "date", "text", "identifier"]
+type Kind = Literal["number", "category", "date", "text", "identifier"]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from scipy import sparse
 from ssl_core.features import Array
 from ssl_core.sampling import evenly_spaced
 
-Data: TypeAlias = pd.DataFrame | sparse.csr_array
+type Data = pd.DataFrame | sparse.csr_array
 
 BLOCK_CELLS = 1 << 20
 JOINED_ROWS = 64

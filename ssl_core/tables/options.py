@@ -1,11 +1,11 @@
 """What a user may say about a file. Everything left unsaid is worked out from the file itself."""
 
 from dataclasses import dataclass, fields
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 from ssl_core.errors import InputError, unknown_name
 
-DecimalMark: TypeAlias = Literal[".", ","]
+type DecimalMark = Literal[".", ","]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ THREADED_ROWS = 20_000
 LOOSE_COLUMNS = 90
 """Up to here a frame keeps each column's own array. With more, pandas is slow unless they are copied into one."""
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 
 def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
@@ -71,7 +71,7 @@ def iter_tables(path: PathLike, options: ReadOptions | None = None) -> Iterator[
 
 
 @contextmanager
-def _opened(path: PathLike, options: ReadOptions) -> Iterator["_Reader"]:
+def _opened(path: PathLike, options: ReadOptions) -> Iterator[_Reader]:
     """Every message from a reader gets the file's name here."""
     path = Path(path).expanduser()
     try:

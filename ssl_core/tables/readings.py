@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from ssl_core.tables import buffers, cells
 from ssl_core.tables.formats.objects import MIXED, as_text
 from ssl_core.tables.options import DecimalMark
 
-Way: TypeAlias = Literal["whole", ".", ",", "either mark", "day first", "month first", "own type"]
+type Way = Literal["whole", ".", ",", "either mark", "day first", "month first", "own type"]
 MARKS: tuple[DecimalMark, ...] = (".", ",")
 NUMBER_WAYS: tuple[Way, ...] = (".", ",", "either mark")
 DATE_WAYS: tuple[Way, ...] = ("day first", "month first")
@@ -29,7 +29,7 @@ class Markers:
     numbers: tuple[float, ...]
 
     @classmethod
-    def of(cls, markers: tuple[str, ...]) -> "Markers":
+    def of(cls, markers: tuple[str, ...]) -> Markers:
         tidy = [marker.strip().lower() for marker in markers]
         numbers = pd.to_numeric(pd.Series([marker.replace(",", ".") for marker in tidy], dtype=object), errors="coerce")
         return cls(tuple(tidy), tuple(numbers.dropna()))

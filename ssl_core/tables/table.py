@@ -23,10 +23,10 @@ class Block:
     cells: pa.Table
     rows: Array
 
-    def keep(self, wanted: Array) -> "Block":
+    def keep(self, wanted: Array) -> Block:
         return self if wanted.all() else Block(self.cells.filter(wanted), self.rows[wanted])
 
-    def part(self, start: int, stop: int) -> "Block":
+    def part(self, start: int, stop: int) -> Block:
         return Block(self.cells[start:stop], self.rows[start:stop])
 
 

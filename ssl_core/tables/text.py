@@ -116,7 +116,7 @@ def _space_words(text: str) -> str:
     """The words of any script, with spaces between. Unspaced scripts give their characters, and each pair of them."""
     words: list[str] = []
     for run, word in _PIECE.findall(normalize("NFKC", text).casefold()):
-        words += [word] if word else [*run, *map(str.__add__, run, run[1:])]
+        words += [word] if word else [*run, *map(str.__add__, run, run[1:], strict=False)]
     return " ".join(words)
 
 

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, starmap
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -18,9 +18,9 @@ from ssl_core.tables.formats.objects import as_text
 from ssl_core.tables.names import fold, unique_names
 from ssl_core.tables.table import PARQUET, WORKBOOK, Table
 
-Part: TypeAlias = tuple[Table, pd.DataFrame]
+type Part = tuple[Table, pd.DataFrame]
 """Some rows, and as many rows of the columns to add."""
-Run: TypeAlias = tuple[list[pa.ChunkedArray], pd.DataFrame, list[pa.Array]]
+type Run = tuple[list[pa.ChunkedArray], pd.DataFrame, list[pa.Array]]
 """A few rows: their cells as typed, their values, and the added columns."""
 
 BLOCK_ROWS = 50_000
@@ -146,7 +146,7 @@ def _write_workbook(path: Path, headings: list[str], first: Table, runs: Iterato
 
     def rows(typed: list[pa.ChunkedArray], values: pd.DataFrame, added: list[pa.Array]) -> Iterator[tuple[Any, ...]]:
         has_own_types = first.format in (WORKBOOK, PARQUET)
-        columns = map(sheet_cells, typed) if has_own_types else map(read_cells, typed, _columns(values))
+        columns = map(sheet_cells, typed) if has_own_types else map(read_cells, typed, _columns(values), strict=False)
         return zip(*columns, *map(sheet_cells, added), strict=True)
 
     write_sheet(path, headings, chain.from_iterable(starmap(rows, runs)))

@@ -37,7 +37,7 @@ def grow_forest(
     min_leaf: float = 0.0,
     min_spread: float = 0.0,
     seed: int | None = 0,
-) -> tuple[Forest, "OutOfBag"]:
+) -> tuple[Forest, OutOfBag]:
     """A forest on `y` of shape (n_rows,) or (n_rows, n_outputs), and a function that gives its held-out answers.
 
     Parameters

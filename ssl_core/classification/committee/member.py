@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 
@@ -16,7 +16,7 @@ class Step(Protocol):
     def apply(self, X: Matrix, /) -> Matrix: ...
 
 
-Steps: TypeAlias = tuple[Step, ...]
+type Steps = tuple[Step, ...]
 
 
 def read(steps: Steps, X: Matrix) -> Matrix:
@@ -65,4 +65,4 @@ class Member(Model):
         return np.stack([head.predict(points) for head in self.heads])
 
 
-Recipe: TypeAlias = Callable[[Lesson], Member]
+type Recipe = Callable[[Lesson], Member]

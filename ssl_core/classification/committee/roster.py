@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from ssl_core.sampling import evenly_spaced
 from ssl_core.scaling import fit_scaling
 from ssl_core.tails import fit_compressed_scaling
 
-Roster: TypeAlias = dict[str, Recipe]
+type Roster = dict[str, Recipe]
 
 MOST_NARROW_FEATURES = 1000
 WIDE_COMPONENTS, ANGLE_COMPONENTS, MIXTURE_COMPONENTS = 24, 32, 20

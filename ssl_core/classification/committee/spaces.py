@@ -89,28 +89,28 @@ class Space:
     steps: Steps
     points: Matrix
 
-    def then(self, *steps: Step) -> "Space":
+    def then(self, *steps: Step) -> Space:
         return Space((*self.steps, *steps), read(steps, self.points))
 
-    def unit(self) -> "Space":
+    def unit(self) -> Space:
         """With a total variance of 1, so that one setting suits every table."""
         n_features = self.points.shape[1]
         mean = np.zeros(n_features) if sparse.issparse(self.points) else self.points.mean(axis=0)
         variance = column_variances(self.points if sparse.issparse(self.points) else self.points - mean).sum()
         return self.then(Scaling(mean, np.full(n_features, np.sqrt(variance) if variance > 1e-20 else 1.0)))
 
-    def components(self, most: int = MOST_COMPONENTS) -> "Space":
+    def components(self, most: int = MOST_COMPONENTS) -> Space:
         """The leading principal components of dense points."""
         mean = self.points.mean(axis=0)
         variances, axes = linalg.eigh((centred := self.points - mean).T @ centred, driver="evd")
         axes = np.ascontiguousarray(axes[:, variances >= 1e-9 * variances[-1]][:, ::-1][:, :most])
         return self.then(Affine(axes, -mean @ axes)).unit()
 
-    def stretched(self, vectors: Array, shrinkage: float) -> "Space":
+    def stretched(self, vectors: Array, shrinkage: float) -> Space:
         """Each direction of dense points weighs as much as these vectors reach into it."""
         return self.then(Affine(_spread(vectors, shrinkage).T.copy(), np.zeros(vectors.shape[1]))).unit()
 
-    def local(self) -> "Space":
+    def local(self) -> Space:
         """Neighbours mostly share a class, so the directions in which they differ most say least about it."""
         rows = self.points[evenly_spaced(len(self.points), LOCAL_ROWS)]
         neighbors = self.points[nearest(rows, self.points, LOCAL_NEIGHBORS + 1)[0]]

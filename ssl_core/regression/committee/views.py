@@ -1,7 +1,7 @@
 """Ways to see the same rows, all learnt without a label. Unlabelled rows make each of them more exact."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, Protocol
 
 import numpy as np
 from scipy import linalg
@@ -21,8 +21,8 @@ class View(Protocol):
         """Columns of mean 0 and of about unit size."""
 
 
-ViewName: TypeAlias = Literal["scaled", "components", "surprises", "manifold"]
-Views: TypeAlias = dict[ViewName, View]
+type ViewName = Literal["scaled", "components", "surprises", "manifold"]
+type Views = dict[ViewName, View]
 
 
 @dataclass(frozen=True)

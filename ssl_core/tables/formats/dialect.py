@@ -57,7 +57,7 @@ class Dialect:
             return (self._words(line) for line in lines)
         return self.reader(lines)
 
-    def reader(self, lines: Iterable[str], strict: bool = False) -> "csv.Reader":  # type: ignore[name-defined]
+    def reader(self, lines: Iterable[str], strict: bool = False) -> csv.Reader:  # type: ignore[name-defined]
         return csv.reader(
             lines,
             delimiter=self.separator,

@@ -69,7 +69,7 @@ def _common_type(types: set[pa.DataType]) -> pa.DataType:
         return types.pop()
     try:
         return pa.unify_schemas([pa.schema({"": kind}) for kind in types], promote_options="permissive").types[0]
-    except (pa.ArrowTypeError, pa.ArrowInvalid):
+    except pa.ArrowTypeError, pa.ArrowInvalid:
         return pa.string()
 
 

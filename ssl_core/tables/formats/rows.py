@@ -46,7 +46,7 @@ class Text:
     most: int
     least: int
 
-    def rewritten(self, rows: Iterable[list[str]], scratch: Path) -> "Text":
+    def rewritten(self, rows: Iterable[list[str]], scratch: Path) -> Text:
         """The same in plain CSV, for a dialect that Arrow does not know. Rows keep their numbers."""
         with (scratch / "plain").open("w", encoding="utf-8", newline="") as file:
             file.write("\n" * self.n_skipped)

@@ -64,7 +64,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
 def _explaining_damage() -> Iterator[None]:
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
+    except InputError, KeyboardInterrupt, SystemExit, MemoryError:
         raise
     except calamine.PasswordError as error:
         raise InputError("The workbook has a password. Save a copy without one.") from error
