@@ -13,30 +13,30 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from runs import assess_table, new_door
+from runs import assess_table, new_estimator
 from tables import Case, cases
 
-from ssl_core.front_doors import FrontDoor
+from ssl_core.estimators import TableEstimator
 
 BATCH = 20
 
 
-def measure(case: Case, door: FrontDoor, most_unlabeled: int, draws: int) -> dict[str, float]:
+def measure(case: Case, estimator: TableEstimator, most_unlabeled: int, draws: int) -> dict[str, float]:
     role = np.where((case.role == "U") & (np.cumsum(case.role == "U") > most_unlabeled), "-", case.role)
     if "T" not in role:  # a transductive table: its last blank rows stand in for new ones
         role[np.flatnonzero(role == "U")[-(role == "U").sum() // 3 :]] = "T"
     X, y = Case(case.name, case.split, case.X, case.y, role).training()
     X_new, y_new, truth = case.X[role == "T"], case.y[role == "T"], case.y[X.index]
-    assessment, blank = assess_table(door, X, y), y.isna().to_numpy()
+    assessment, blank = assess_table(estimator, X, y), y.isna().to_numpy()
     answers = assessment.answers.set_axis(X.index)[blank]
     figures = {"blank": promise(answers, truth[blank]), "new": promise(assessment.predictor.answer(X_new), y_new)}
-    if door.task == "classification":
+    if estimator.task == "classification":
         gaps = answers["confidence"] - (answers["prediction"] == truth[blank])
         figures["ece"] = gaps.groupby(pd.qcut(answers["confidence"].rank(method="first"), 5)).mean().abs().mean()
 
     def error_with(rows: pd.Index) -> float:
-        predicted = door.fit(X, truth.where(~blank | X.index.isin(rows))).predict(X_new)
-        if door.task == "regression":
+        predicted = estimator.fit(X, truth.where(~blank | X.index.isin(rows))).predict(X_new)
+        if estimator.task == "regression":
             return np.sqrt(np.mean((predicted - y_new) ** 2))
         return (np.sum(predicted != y_new) + 0.5) / len(y_new)  # so that a ratio of two errors is finite
 
@@ -61,9 +61,9 @@ def main() -> None:
     parser.add_argument("--unlabeled", type=int, default=2000, help="the most unlabelled rows to use of a table")
     parser.add_argument("--draws", type=int, default=3, help="of 20 random rows; 0 leaves label_next out")
     options = parser.parse_args()
-    door = new_door(options.task, options.method)
+    estimator = new_estimator(options.task, options.method)
     rows = [
-        {"table": case.name, **measure(case, door, options.unlabeled, options.draws)}
+        {"table": case.name, **measure(case, estimator, options.unlabeled, options.draws)}
         for case in cases(options.task, options.folder, splits=options.splits)
     ]
     tables = pd.DataFrame(rows).groupby("table").mean()

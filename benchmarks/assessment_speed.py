@@ -8,12 +8,12 @@ from time import process_time
 
 import numpy as np
 import pandas as pd
-from runs import new_door
+from runs import new_estimator
 
-from flows.report.run import render_run_report
 from ssl_core.evaluation.assessment import assess
 from ssl_core.evaluation.splits import split_by_ratio
 from ssl_core.loop import drive
+from ssl_core.report.run import render_run_report
 
 SHAPES = [(1500, 10, 150), (30_000, 20, 300), (300_000, 20, 300), (2000, 1000, 100)]
 
@@ -24,13 +24,13 @@ def timed(task: str, method: str, n_rows: int, n_features: int, n_labeled: int) 
     X = pd.DataFrame(rng.normal(size=(n_rows, n_features))).add_prefix("x")
     y = X["x0"] + np.sin(2 * X["x1"]) + rng.normal(0, 0.3, n_rows)
     y = (y if task == "regression" else y.gt(0).astype(float)).where(y.index < n_labeled)
-    door, moments = new_door(task, method), [process_time()]
-    problem = door.pose(X, y)
+    estimator, moments = new_estimator(task, method), [process_time()]
+    problem = estimator.make_problem(X, y)
     state = drive(problem.method, problem.geometry, problem.start())
-    door.conclude(problem, state)
+    estimator.finalize(problem, state)
     moments.append(process_time())
-    split = split_by_ratio(X, y, door.task, None, seed=0)
-    assessment = assess(door, problem, state, split)
+    split = split_by_ratio(X, y, estimator.task, None, seed=0)
+    assessment = assess(estimator, problem, state, split)
     moments.append(process_time())
     summary = dict.fromkeys(["run_id", "task", "method", "n_labeled", "n_unlabeled", "iterations", "stop_reason"], "")
     summary["reading_notes"] = []

@@ -35,10 +35,10 @@ class Without(auto.AutoClassifier):
 
 def errors(case: Case, roles: str) -> dict[str, float]:
     """The error on U without each part, for a fit on the rows with these roles."""
-    door = FewLabelClassifier()
-    problem = door.pose(*case.training(roles))
+    estimator = FewLabelClassifier()
+    problem = estimator.make_problem(*case.training(roles))
     geometry, scored = problem.geometry, np.flatnonzero(case.role == "U")[:MOST_ROWS_SCORED]
-    X, truth = door.encode(case.X.iloc[scored]), case.y.to_numpy()[scored]
+    X, truth = estimator.encode(case.X.iloc[scored]), case.y.to_numpy()[scored]
 
     def fit(part: str) -> Model:
         method = Without(part)

@@ -15,7 +15,7 @@ import pandas as pd
 from tables import cases
 
 from ssl_core.classification.auto import AutoClassifier
-from ssl_core.tables.encoding import fit_encoder
+from ssl_core.preprocessing.encoding import fit_encoder
 
 MOST_ROWS, N_LABELS, LOWEST_ERROR = 2000, 50, 0.005
 

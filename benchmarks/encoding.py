@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ssl_core.tables.encoding import fit_encoder
+from ssl_core.preprocessing.encoding import fit_encoder
 
 
 def numbers(n_rows: int, n_columns: int) -> pd.DataFrame:

@@ -36,8 +36,8 @@ PEERS = {
 
 
 def fit_ours(task: str, method: str, table: pd.DataFrame) -> None:
-    door = FewLabelRegressor if task == "regression" else FewLabelClassifier
-    door(method).fit(table.drop(columns="y"), table["y"])
+    estimator = FewLabelRegressor if task == "regression" else FewLabelClassifier
+    estimator(method).fit(table.drop(columns="y"), table["y"])
 
 
 def fit_peer(task: str, method: str, table: pd.DataFrame) -> None:

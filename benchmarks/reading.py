@@ -17,8 +17,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from ssl_core.tables.reading import open_table, read_table
-from ssl_core.tables.writing import write_table
+from ssl_core.io.reading import open_table, read_table
+from ssl_core.io.writing import write_table
 
 
 def make_table(n_rows: int) -> pa.Table:

@@ -19,9 +19,9 @@ from tables import Case, cases
 
 from ssl_core import FewLabelRegressor
 from ssl_core.loop import drive
-from ssl_core.parallel import serial_blas
 from ssl_core.regression.committee.roster import ALL_ROWS, LABELS_ONLY, PSEUDO_LABELS, ROSTER
 from ssl_core.regression.committee.stacking import admit_newcomers
+from ssl_core.utils.parallel import serial_blas
 
 SEATS = pd.DataFrame([(name, source) for source in ROSTER for name in ROSTER[source]], columns=["name", "source"])
 
@@ -36,10 +36,10 @@ class Record:
 
     @classmethod
     def of(cls, case: Case) -> Record:
-        door = FewLabelRegressor("auto")
-        problem = door.pose(*case.training())
+        estimator = FewLabelRegressor("auto")
+        problem = estimator.make_problem(*case.training())
         state = drive(problem.method, problem.geometry, problem.start())
-        X, truth = door.encode(case.X[case.role == "T"]), case.y[case.role == "T"].to_numpy()
+        X, truth = estimator.encode(case.X[case.role == "T"]), case.y[case.role == "T"].to_numpy()
         with serial_blas():
             everyone = replace(state, arrays={**state.arrays, "weights": np.ones(len(SEATS))})
             members = problem.method.finish(problem.geometry, everyone).members().values()

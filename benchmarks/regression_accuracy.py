@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from tables import Case, cases
 
 from ssl_core import FewLabelRegressor
-from ssl_core.tables.encoding import fit_encoder
+from ssl_core.preprocessing.encoding import fit_encoder
 
 RIVALS = ["twin", "mssra", "sklearn_forest", "sklearn_gaussian_process"]
 MOST_LENGTH_SCALES = 30

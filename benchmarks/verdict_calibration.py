@@ -13,7 +13,7 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-from runs import assess_table, new_door
+from runs import assess_table, new_estimator
 
 from ssl_core.evaluation.baselines import fit_twin
 from ssl_core.evaluation.scores import encode_truth, error
@@ -49,12 +49,15 @@ def simulate(world, task: str, method: str, seed: int) -> tuple[str, float]:  # 
         y = np.where(y > 0.3, "high", "low")
     X, y = pd.DataFrame(X).add_prefix("x"), pd.Series(y)
     X_train, y_train = X[:-N_FRESH], y.where(y.index < n_labeled)[:-N_FRESH]
-    door = new_door(task, method, seed)
-    verdict = assess_table(door, X_train, y_train).verdict
+    estimator = new_estimator(task, method, seed)
+    verdict = assess_table(estimator, X_train, y_train).verdict
 
-    target, fresh = door.read_target(y_train), X[-N_FRESH:]
+    target, fresh = estimator.read_target(y_train), X[-N_FRESH:]
     truth = encode_truth(y[-N_FRESH:], target)
-    answers, twin_answers = door.model_.predict(door.encode(fresh)), fit_twin(door, X_train, target)(fresh)
+    answers, twin_answers = (
+        estimator.model_.predict(estimator.encode(fresh)),
+        fit_twin(estimator, X_train, target)(fresh),
+    )
     return verdict.outcome, 1 - error(truth, answers) / error(truth, twin_answers)
 
 

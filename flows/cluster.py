@@ -22,7 +22,7 @@ from typing import Any, TypeVar
 from flows import progress
 from flows.stores.addresses import without_credentials
 from ssl_core.errors import InputError
-from ssl_core.parallel import thread_count
+from ssl_core.utils.parallel import thread_count
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

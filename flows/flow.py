@@ -61,9 +61,9 @@ def _run_stages(ledger: Ledger) -> None:
     work = tasks.split(ledger, inputs)
     last = _loop(work, tasks.start(work))
     progress.advance("Fitting the final model", LOOP_ENDS)
-    door = tasks.final_model(work, last)
+    estimator = tasks.final_model(work, last)
     progress.advance("Checking it on real labels", 0.75)
-    assessment = tasks.evaluate(work, door, last)
+    assessment = tasks.evaluate(work, estimator, last)
     progress.advance("Writing the outputs", 0.9)
     summary = tasks.write_outputs(work, assessment, last, _out_folder(ledger))
     if name := ledger.settings.register_as:

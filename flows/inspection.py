@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ssl_core.io.options import ReadOptions
+from ssl_core.io.reading import open_table
+from ssl_core.io.table import Table
+from ssl_core.preprocessing.columns import Column
+from ssl_core.preprocessing.selection import type_columns
+from ssl_core.preprocessing.target_column import TaskNeeded, choose_target
 from ssl_core.registry import Task
-from ssl_core.tables.kinds import Column
-from ssl_core.tables.options import ReadOptions
-from ssl_core.tables.reading import open_table
-from ssl_core.tables.selection import type_columns
-from ssl_core.tables.table import Table
-from ssl_core.tables.target import TaskNeeded, choose_target
 
 LISTED_COLUMNS = 200
 

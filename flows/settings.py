@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from flows.yaml_files import read_yaml, validate
 from ssl_core import registry
 from ssl_core.errors import InputError, unknown_name
-from ssl_core.tables.options import ReadOptions
+from ssl_core.io.options import ReadOptions
 
 PACKAGE = Path(__file__).parent
 DEMO = (PACKAGE / "demo" if (PACKAGE / "demo").is_dir() else PACKAGE.parent) / "params" / "mssra.yaml"

@@ -1,6 +1,6 @@
 """The scikit-learn face of the loop: validate once, run the method's hooks, keep what explains the run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +11,13 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from ssl_core.features import Array, Features, Matrix
-from ssl_core.loop import Geometry, GeometryT, Method, State, drive
-from ssl_core.parallel import serial_blas
-from ssl_core.targets import Target, class_target, regression_target
+from ssl_core.evaluation.folds import FoldMaker
+from ssl_core.loop import Geometry, GeometryT, Method, Model, State, drive
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.targets import Target, check_weights, class_target, regression_target
+from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parallel import serial_blas
+from ssl_core.utils.parameters import check_parameters
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Problem:
 
 
 class LoopEstimator(BaseEstimator):
-    """`fit` is `pose`, then the loop, then `conclude`. The flow calls the same three, with tasks in between.
+    """`fit` is `make_problem`, then the loop, then `finalize`. The flow calls the same three, with tasks in between.
 
     Attributes
     ----------
@@ -43,20 +46,32 @@ class LoopEstimator(BaseEstimator):
     features_ : what the model's input columns stand for.
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from all rows of `X`. Those whose `y` is NaN or None are unlabelled."""
-        problem = self.pose(X, y)
-        return self.conclude(problem, drive(problem.method, problem.geometry, problem.start()))
+    transduction_: Array
+    labeled_iter_: Array
+    n_iter_: int
+    stop_reason_: str | None
+    model_: Model
+    features_: Features
+    n_features_in_: int
 
-    def pose(self, X: Any, y: Any) -> Problem:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn from all rows of `X`. Those whose `y` is NaN or None are unlabelled."""
+        problem = self.make_problem(X, y, sample_weight, FoldMaker(None if groups is None else np.asarray(groups)))
+        return self.finalize(problem, drive(problem.method, problem.geometry, problem.start()))
+
+    def make_problem(self, X: Any, y: Any, sample_weight: Any = None, folds: FoldMaker | None = None) -> Problem:
         """Check and encode the data, and do the method's label-free work."""
         with serial_blas():
             target = self.read_target(y)
+            weights = None if sample_weight is None else check_weights(sample_weight, target)
+            if weights is not None:
+                target, weights = target.hide(weights == 0), np.where(weights > 0, weights, 1.0)
             method, matrix, self.features_ = self._encode_training(X, target)
             check_consistent_length(matrix, target.values)
-            return Problem(method, method.prepare(matrix, self.features_), target)
+            geometry = method.prepare(matrix, self.features_)
+            return Problem(method, replace(geometry, folds=folds or FoldMaker(), sample_weight=weights), target)
 
-    def conclude(self, problem: Problem, state: State) -> Self:
+    def finalize(self, problem: Problem, state: State) -> Self:
         """Fit the final model on the loop's last state, and fill in the unlabelled rows."""
         unlabeled = np.flatnonzero(~state.given)
         with serial_blas():
@@ -124,6 +139,10 @@ class Classifier(ClassifierMixin, LoopEstimator):
     label_distributions_ : (n_rows, n_classes) the probabilities behind `transduction_`.
     """
 
+    classes_: Array
+    class_order_: Array
+    label_distributions_: Array
+
     def read_target(self, y: Any) -> Target:
         return class_target(y)
 
@@ -168,6 +187,7 @@ class ArrayEstimator(LoopEstimator, Method[GeometryT]):
         return self._validate(X, reset=False)
 
     def _encode_training(self, X: Any, target: Target) -> tuple[Method[Any], Matrix, Features]:
+        check_parameters(self)
         matrix = self._validate(X, reset=True)
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         return self, matrix, Features.numbers(names)

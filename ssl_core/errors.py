@@ -10,6 +10,10 @@ class InputError(ValueError):
     """Bad data or settings. The message names the cause and the fix, and is shown without a traceback."""
 
 
+class DamagedFileError(InputError):
+    """The bytes are not the ones that were written."""
+
+
 def unknown_name(kind: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one that is."""
     names = [str(candidate) for candidate in known]

@@ -3,15 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
+lazy import pandas as pd
 
-from ssl_core.features import Array, Features, Matrix, TextEncoding
-from ssl_core.parallel import serial_blas
-
-if TYPE_CHECKING:
-    import pandas as pd
+from ssl_core.evaluation.folds import Fold, FoldMaker
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features, TextEncoding
+from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parallel import serial_blas
 
 NEVER = -1
 NO_UNLABELED_ROWS = "no unlabelled rows are left"
@@ -20,7 +21,7 @@ NONE_ACCEPTED = "no row was accepted"
 CONVERGED = "converged"
 NOTHING_TO_ITERATE = "the method has one step"
 
-type Description = "dict[str, str | pd.DataFrame]"
+type Description = dict[str, str | pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,20 @@ class Geometry:
     """All that needs no label. A method subclasses it to hold its scaling, neighbours or clusters.
 
     Every cross-validation fold shares one geometry, from several threads at once.
+
+    Attributes
+    ----------
+    folds : makes the folds of any validation inside the method.
+    sample_weight : (n_rows,) how many times each given label counts, or None for once each. It is never 0.
     """
 
     X: Matrix
     features: Features
+    folds: FoldMaker = field(default=FoldMaker(), kw_only=True)
+    sample_weight: Array | None = field(default=None, kw_only=True)
 
 
+@stored("state")
 @dataclass(frozen=True)
 class State:
     """Where the loop stands. It holds arrays and never a fitted model, so it is the whole checkpoint.
@@ -95,12 +104,36 @@ class State:
         return self.accept(~self.given, labels, weights, soft=True, **fields)
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    """Answers for given labels, from fits that were neither trained, tuned nor weighted on them.
+
+    Each array is shaped like `Model.predict`'s, and runs through the held-out rows of `folds` in turn. Where the folds
+    were drawn several times over, a label comes up once for each draw.
+
+    Attributes
+    ----------
+    labels_only : from the best that the method can do without unlabelled rows.
+    members : from each part of the model that also predicts alone.
+    """
+
+    folds: list[Fold]
+    answers: Array
+    labels_only: Array
+    members: Mapping[str, Array]
+
+
 class Model(ABC):
     """A fitted predictor. Ours are frozen dataclasses of plain arrays, which is what makes them storable."""
 
     @abstractmethod
     def predict(self, X: Matrix) -> Array:
         """Values (n_rows,) or class probabilities (n_rows, n_classes), for rows encoded like `Geometry.X`."""
+
+    @property
+    def uses_pseudo_labels(self) -> bool:
+        """False if the loop's pseudo-labels ended up with no weight in this model."""
+        return True
 
     def members(self) -> Mapping[str, Model]:
         """The named parts that also predict alone, from the same X. A run scores each on real labels."""
@@ -118,7 +151,7 @@ class Method[GeometryT: Geometry](ABC):
     """A way to learn from L and U. No hook changes its arguments or `self`, or does any I/O."""
 
     text_encoding: ClassVar[TextEncoding] = "topics"
-    """How the front door encodes text columns for this method. Only `topics` is dense."""
+    """How the table estimator encodes text columns for this method. Only `topics` is dense."""
 
     uses_unlabeled: ClassVar[bool] = True
     """A method that does not is its own labels-only twin."""
@@ -142,6 +175,10 @@ class Method[GeometryT: Geometry](ABC):
     def transduce(self, geometry: GeometryT, state: State, model: Model, rows: Array) -> Array:
         """The final answers for the geometry's own rows at these indices, shaped like `Model.predict`'s."""
         return model.predict(geometry.X[rows])
+
+    def held_out(self, geometry: GeometryT, state: State) -> HeldOut | None:
+        """For a method that has cross-validated itself on `geometry.folds`. Any other is refitted for each fold."""
+        return None
 
 
 def drive[GeometryT: Geometry](

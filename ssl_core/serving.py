@@ -7,9 +7,11 @@ from typing import Any
 import pandas as pd
 
 from ssl_core.evaluation.predictor import Predictor
-from ssl_core.storage import load_model
+from ssl_core.persistence.archive import load_model
+from ssl_core.persistence.tags import stored
 
 
+@stored("served_model")
 @dataclass(frozen=True)
 class ServedModel:
     """A predictor, and the markers that meant a missing value in the table that it was trained on."""

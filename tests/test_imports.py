@@ -11,17 +11,17 @@ MODULES = {
     for package in ("ssl_core", "flows")
     for file in (ROOT / package).rglob("*.py")
 }
-LEARNERS = ["ssl_core.regression", "ssl_core.classification"]
+LEARNERS = ["ssl_core.ensemble", "ssl_core.regression", "ssl_core.classification"]
 FORBIDDEN = {
     "ssl_core": ["flows", "prefect", "mlflow"],
-    "ssl_core.tables": ["ssl_core.loop", "ssl_core.base", "ssl_core.evaluation", *LEARNERS],
-    "ssl_core.trees": ["ssl_core.tables", "ssl_core.evaluation", *LEARNERS],
-    "ssl_core.graph": ["ssl_core.tables", "ssl_core.evaluation", *LEARNERS],
-    "ssl_core.regression": ["ssl_core.tables", "ssl_core.evaluation", "ssl_core.front_doors"],
-    "ssl_core.classification": ["ssl_core.tables", "ssl_core.evaluation", "ssl_core.front_doors"],
-    "flows": ["ssl_core.graph", "ssl_core.trees", *LEARNERS],
+    "ssl_core.utils": ["ssl_core.io", "ssl_core.preprocessing", "ssl_core.models", "ssl_core.loop", *LEARNERS],
+    "ssl_core.io": ["ssl_core.preprocessing", "ssl_core.loop", "ssl_core.base", "ssl_core.evaluation", *LEARNERS],
+    "ssl_core.preprocessing": ["ssl_core.base", "ssl_core.evaluation", *LEARNERS],
+    "ssl_core.models": ["ssl_core.io", "ssl_core.evaluation", *LEARNERS],
+    **{package: ["ssl_core.io", "ssl_core.estimators", "ssl_core.report"] for package in LEARNERS},
+    "flows": ["ssl_core.models", *LEARNERS],
     "flows.stores": ["flows.pipeline", "flows.teams", "flows.commands", "flows.study", "flows.dashboard"],
-    "flows.report": ["flows.stores", "flows.teams", "flows.commands", "prefect", "mlflow"],
+    "ssl_core.report": ["ssl_core.models", *LEARNERS],
     "flows.pipeline": ["flows.teams", "flows.commands", "flows.study", "flows.dashboard"],
     "flows.teams": ["flows.commands", "flows.dashboard"],
 }

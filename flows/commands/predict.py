@@ -12,10 +12,10 @@ from flows.cluster import open_workers
 from flows.pipeline.model_sources import open_model
 from flows.pipeline.out_folder import require_writable
 from ssl_core.errors import InputError
+from ssl_core.io.options import ReadOptions
+from ssl_core.io.reading import Table, iter_tables
+from ssl_core.io.writing import write_table, writer_for
 from ssl_core.serving import ServedModel
-from ssl_core.tables.options import ReadOptions
-from ssl_core.tables.reading import Table, iter_tables
-from ssl_core.tables.writing import write_table, writer_for
 
 type Answered = tuple[Table, pd.DataFrame]
 

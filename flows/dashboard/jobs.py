@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from flows.pipeline import tags
-from flows.report.charts import Chart, Series, chart
 from flows.stores.mlflow_store import CHAMPION, Store
 from flows.teams.history import PastRun
+from ssl_core.report.charts import Chart, Series, chart
 
 
 @dataclass(frozen=True)

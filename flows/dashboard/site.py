@@ -11,10 +11,10 @@ from mlflow import MlflowException
 
 from flows.dashboard.jobs import Job, read_champions, read_jobs
 from flows.pipeline import out_folder, tags
-from flows.report.pages import render_page
 from flows.stores.home import Ports, local_url
 from flows.stores.mlflow_store import Store
 from ssl_core.errors import InputError
+from ssl_core.report.pages import render_page
 
 INDEX, REPORTS = "index.html", "reports"
 SIGNATURE = b'id="fewlabel-dashboard"'

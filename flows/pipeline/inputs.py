@@ -12,12 +12,12 @@ from sklearn.base import clone
 
 from flows.settings import RunSettings
 from ssl_core.errors import InputError
+from ssl_core.estimators import FewLabelClassifier, FewLabelRegressor, TableEstimator
 from ssl_core.evaluation.splits import Split, split_by_ratio
-from ssl_core.front_doors import FewLabelClassifier, FewLabelRegressor, FrontDoor
-from ssl_core.parameters import names_estimators
-from ssl_core.storage import check_storable
-from ssl_core.tables.reading import Table, open_table
-from ssl_core.tables.target import TargetColumn, choose_target
+from ssl_core.io.reading import Table, open_table
+from ssl_core.persistence.archive import check_storable
+from ssl_core.preprocessing.target_column import TargetColumn, choose_target
+from ssl_core.utils.parameters import names_estimators
 
 REHEARSAL_ROWS = 300
 
@@ -47,7 +47,7 @@ class Inputs:
         X = table.frame.drop(columns=dropped)
         return split_by_ratio(X, self.target.values, self.target.task, settings.ratio, settings.seed, groups, times)
 
-    def new_door(self) -> FrontDoor:
+    def new_estimator(self) -> TableEstimator:
         settings, table = self.settings, self.table
         types = {table.find(name): kind for name, kind in settings.kinds.items()}
         types = {name: kind for name, kind in types.items() if name in self.split.X}
@@ -60,16 +60,16 @@ class Inputs:
 
     def rehearse(self) -> None:
         """Try the settings on a few rows, so that a mistake costs a second and leaves no failed run."""
-        door, X, y = self.new_door(), self.split.X_train, self.split.y_train
+        estimator, X, y = self.new_estimator(), self.split.X_train, self.split.y_train
         given = np.flatnonzero(y.notna())
         first_of_a_value = given[~y.iloc[given].duplicated().to_numpy()][:REHEARSAL_ROWS]
         rng = np.random.default_rng(0)
         given = np.union1d(first_of_a_value, rng.permutation(given)[:REHEARSAL_ROWS])
         rows = np.union1d(given, rng.permutation(len(y))[:REHEARSAL_ROWS])
-        door.pose(X.iloc[rows], y.iloc[rows])
+        estimator.make_problem(X.iloc[rows], y.iloc[rows])
         if names_estimators(self.target.task, self.settings.method, self.settings.params):
             try:
-                fitted = clone(door).fit(X.iloc[given], y.iloc[given])
+                fitted = clone(estimator).fit(X.iloc[given], y.iloc[given])
             except (TypeError, ValueError) as error:
                 raise InputError(f"An estimator in the method's parameters cannot be fitted: {error}") from error
             check_storable(fitted)

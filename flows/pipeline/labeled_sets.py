@@ -5,7 +5,7 @@ import pandas as pd
 
 from ssl_core.evaluation.splits import Split
 from ssl_core.loop import State
-from ssl_core.targets import Target
+from ssl_core.preprocessing.targets import Target
 
 OWN_COLUMNS = ("_row", "_iteration", "_score", "_weight")
 

@@ -24,9 +24,9 @@ from flows.pipeline.out_folder import SUMMARY
 from flows.settings import RunSettings
 from flows.stores.home import lock
 from flows.stores.mlflow_store import Store
-from ssl_core.errors import LISTED_NAMES, InputError, unknown_name
+from ssl_core.errors import LISTED_NAMES, DamagedFileError, InputError, unknown_name
 from ssl_core.loop import State
-from ssl_core.storage import DamagedFileError, load_model, save_model
+from ssl_core.persistence.archive import load_model, save_model
 
 INPUT, ITERATIONS, CHECKPOINT, LABELED_SET = "input", "iterations", "checkpoint.zip", "labeled.parquet"
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 import ssl_core
 from ssl_core.errors import InputError
+from ssl_core.persistence.archive import load_model, save_model
 from ssl_core.serving import ServedModel, trusted_modules
-from ssl_core.storage import load_model, save_model
 
 MODEL_FILE = "model.fewlabel"
 IN_FOLDER = f"data/{MODEL_FILE}"
@@ -25,7 +25,7 @@ def write_model_folder(folder: Path, model: ServedModel, answers: pd.DataFrame) 
     from mlflow.types.schema import AnyType, ColSpec, Schema
 
     # With a fixed type, MLflow refuses whole numbers where it saw decimals, and blanks where it saw whole numbers.
-    inputs = Schema([ColSpec(AnyType(), name) for name in model.predictor.door.encoder_.required])
+    inputs = Schema([ColSpec(AnyType(), name) for name in model.predictor.estimator.encoder_.required])
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         # MLflow asks for an input example, which would put the user's rows in the model.
         warnings.filterwarnings("ignore", ".*(input example|integer column)")

@@ -13,9 +13,9 @@ FORMAT_VERSION = 1
 
 
 def summarize(run_id: str, inputs: Inputs, assessment: Assessment) -> Summary:
-    door, y = assessment.predictor.door, inputs.split.y_train
-    views = door.model_.describe(door.features_).get("Views")
-    left_out = [f"{column.name} ({column.reason})" for column in door.encoder_.columns if not column.used]
+    estimator, y = assessment.predictor.estimator, inputs.split.y_train
+    views = estimator.model_.describe(estimator.features_).get("Views")
+    left_out = [f"{column.name} ({column.reason})" for column in estimator.encoder_.columns if not column.used]
     return {
         "format": FORMAT_VERSION,
         "run_id": run_id,
@@ -27,8 +27,8 @@ def summarize(run_id: str, inputs: Inputs, assessment: Assessment) -> Summary:
         "method": inputs.settings.method,
         "n_labeled": int(y.notna().sum()),
         "n_unlabeled": int(y.isna().sum()),
-        "iterations": door.n_iter_,
-        "stop_reason": door.stop_reason_,
+        "iterations": estimator.n_iter_,
+        "stop_reason": estimator.stop_reason_,
         "verdict": assessment.verdict.outcome,
         "verdict_sentence": assessment.verdict.sentence,
         "notes": assessment.notes,

@@ -22,16 +22,16 @@ from flows.pipeline.labeled_sets import labeled_set
 from flows.pipeline.ledger import INPUT, Checkpoint, Ledger
 from flows.pipeline.model_folder import write_model_folder
 from flows.pipeline.summary import Summary, summarize
-from flows.report.run import render_run_report
 from flows.stores.prefect_server import expect_record
 from ssl_core.base import Problem
 from ssl_core.errors import InputError
+from ssl_core.estimators import TableEstimator
 from ssl_core.evaluation.assessment import Assessment, assess
 from ssl_core.evaluation.progress import IterationScorer
-from ssl_core.front_doors import FrontDoor
+from ssl_core.io.writing import write_table
 from ssl_core.loop import Model, State
+from ssl_core.report.run import render_run_report
 from ssl_core.serving import ServedModel
-from ssl_core.tables.writing import write_table
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -81,7 +81,7 @@ class Work:
 
     ledger: Ledger
     inputs: Inputs
-    door: FrontDoor
+    estimator: TableEstimator
     problem: Problem
     scorer: IterationScorer
 
@@ -113,8 +113,8 @@ def ingest(ledger: Ledger) -> Inputs:
 @stage("split")
 def split(ledger: Ledger, inputs: Inputs) -> Work:
     """Hide labels by the ratio, encode the rows, and do the method's label-free work."""
-    door = inputs.new_door()
-    problem = door.pose(inputs.split.X_train, inputs.split.y_train)
+    estimator = inputs.new_estimator()
+    problem = estimator.make_problem(inputs.split.X_train, inputs.split.y_train)
     settings, name = ledger.settings, inputs.path.name
     ledger.log_params(
         {
@@ -130,7 +130,7 @@ def split(ledger: Ledger, inputs: Inputs) -> Work:
     )
     dataset = Dataset(name, inputs.fingerprint[:32], "local", json.dumps({"uri": settings.data}))
     ledger.store.client.log_inputs(ledger.id, [DatasetInput(dataset)])
-    return Work(ledger, inputs, door, problem, IterationScorer(door, problem, inputs.split))
+    return Work(ledger, inputs, estimator, problem, IterationScorer(estimator, problem, inputs.split))
 
 
 @stage("start")
@@ -146,13 +146,13 @@ def iterate(work: Work, before: Checkpoint, *, number: int) -> Checkpoint:
 
 
 @stage("final model")
-def final_model(work: Work, last: Checkpoint) -> FrontDoor:
-    return work.door.conclude(work.problem, last.state)
+def final_model(work: Work, last: Checkpoint) -> TableEstimator:
+    return work.estimator.finalize(work.problem, last.state)
 
 
 @stage("evaluate")
-def evaluate(work: Work, door: FrontDoor, last: Checkpoint) -> Assessment:
-    assessment = assess(door, work.problem, last.state, work.inputs.split)
+def evaluate(work: Work, estimator: TableEstimator, last: Checkpoint) -> Assessment:
+    assessment = assess(estimator, work.problem, last.state, work.inputs.split)
     work.ledger.log_metrics({**assessment.metrics, "n_given": float(last.state.given.sum())})
     return assessment
 

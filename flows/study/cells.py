@@ -9,11 +9,11 @@ from typing import Any
 import pandas as pd
 
 from flows.study.settings import Variant
+from ssl_core.estimators import FewLabelClassifier, FewLabelRegressor, TableEstimator
 from ssl_core.evaluation.measurement import measure
 from ssl_core.evaluation.splits import split_by_ratio
-from ssl_core.features import Array
-from ssl_core.front_doors import FewLabelClassifier, FewLabelRegressor, FrontDoor
 from ssl_core.registry import Task, method_class
+from ssl_core.utils.arrays import Array
 
 VERSION = version("fewlabel")
 
@@ -66,7 +66,7 @@ class Cell:
         identity = (VERSION, self.dataset.fingerprint, self.variant, self.place, self.fold)
         return hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
 
-    def new_door(self) -> FrontDoor:
+    def new_estimator(self) -> TableEstimator:
         data, method = self.dataset, self.variant.method
         shared = (method, self.variant.params, self.seed, data.column_types)
         if data.task == "regression":
@@ -78,4 +78,4 @@ class Cell:
 def run_cell(cell: Cell) -> dict[str, float]:
     data = cell.dataset
     split = split_by_ratio(data.X, data.y, data.task, cell.ratio, cell.seed, data.groups, data.times, cell.fold)
-    return measure(cell.new_door(), split)
+    return measure(cell.new_estimator(), split)

@@ -11,8 +11,8 @@ from flows.settings import RunSettings
 from flows.study.cells import Cell, Dataset
 from flows.study.settings import StudySettings, Variant, load_study
 from ssl_core.errors import InputError
-from ssl_core.parameters import build_method
 from ssl_core.registry import tasks_of
+from ssl_core.utils.parameters import build_method
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def plan_study(file: Path) -> Plan:
 def _read(table: RunSettings, variants: list[Variant]) -> Dataset:
     try:
         inputs = _read_for(table, variants)
-        split, column_types = inputs.split, inputs.new_door().column_types
+        split, column_types = inputs.split, inputs.new_estimator().column_types
     except InputError as error:
         raise InputError(f"Data set {table.job}: {error}") from None
     described = inputs.fingerprint + table.model_dump_json(exclude={"data", "method"})

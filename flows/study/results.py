@@ -6,12 +6,12 @@ from typing import Self
 
 import pandas as pd
 
-from flows.report.exports import to_csv, to_latex
-from flows.report.pages import percent, show
-from flows.report.study import render_diagram, render_study_report, tables_of
 from flows.study.folder import DIAGRAM, REPORT, RESULTS
 from flows.study.settings import StudySettings
 from ssl_core.evaluation.comparison import Comparison, compare_methods
+from ssl_core.report.exports import to_csv, to_latex
+from ssl_core.report.pages import percent, show
+from ssl_core.report.study import render_diagram, render_study_report, tables_of
 
 FIRST_COLUMNS = ["dataset", "method", "ratio", "seed", "fold", "task", "error", "labels_only_error", "seconds"]
 LAST_COLUMNS = ["failure", "run_id"]

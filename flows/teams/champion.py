@@ -59,7 +59,7 @@ def _contest(holder: ModelVersion, ledger: Ledger, inputs: Inputs, assessment: A
     X, y = inputs.table.frame.iloc[given].set_axis(given), inputs.split.truth.iloc[given].set_axis(given)
     try:
         with theirs.downloaded(f"{out_folder.MODEL}/{IN_FOLDER}") as file:
-            result = challenge(read_model_file(file).predictor.door, X_holder, X, y, assessment.out_of_fold)
+            result = challenge(read_model_file(file).predictor.estimator, X_holder, X, y, assessment.out_of_fold)
     except InputError as error:
         return False, f"the two cannot be compared. {str(error).rstrip('.')}"
     if not result.is_decided:

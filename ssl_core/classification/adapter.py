@@ -10,15 +10,17 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import get_tags
 
-from ssl_core.classification.linear import one_hot, softmax
 from ssl_core.errors import InputError
-from ssl_core.features import Array, Matrix
 from ssl_core.loop import Model
+from ssl_core.models.linear import one_hot, softmax
+from ssl_core.persistence.tags import stored
+from ssl_core.utils.arrays import Array, Matrix
 
 # liblinear and libsvm draw from one generator for the whole process, so overlapping fits would not repeat.
 _ONE_FIT_AT_A_TIME = threading.RLock()
 
 
+@stored("user_classifier")
 @dataclass(frozen=True)
 class UserClassifier(Model):
     """A fitted classifier's probabilities or, if it has none, the softmax of its margins."""

@@ -22,12 +22,13 @@ from ssl_core.classification.committee.roster import (
 )
 from ssl_core.classification.committee.validation import assign_folds, held_out_shares, training_subsets
 from ssl_core.classification.committee.weights import Trust, doubt_of_graph, weigh
-from ssl_core.classification.linear import one_hot, softmax
 from ssl_core.classification.views import Split, ViewIndices, Views, choose_views, is_text, text_columns
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Geometry, Model, State, derive_seed
-from ssl_core.parallel import thread_map
-from ssl_core.sampling import evenly_spaced
+from ssl_core.models.linear import one_hot, softmax
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
+from ssl_core.utils.parallel import thread_map
 
 POOL_ROWS, MOST_PSEUDO_LABELS = 10_000, 2000
 N_FOLDS, CO_EM_FOLDS = 10, (3, 5)
@@ -44,6 +45,7 @@ class CommitteeGeometry(Geometry):
     views: Views | None
 
 
+@stored("classification.auto")
 class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
     """Weigh supervised, graph, cluster and co-EM members by cross-validation on the real labels.
 
@@ -91,7 +93,7 @@ class AutoClassifier(ClassificationMethod[CommitteeGeometry]):
         lesson, roster = self._lesson(geometry, state), self._roster(geometry, state)
         labels = y[lesson.rows].astype(np.intp)
         # Co-EM is costly, and takes the proportions of U from those of the fold.
-        n_folds = N_FOLDS if geometry.views is None else np.clip(np.bincount(labels).min(), *CO_EM_FOLDS)
+        n_folds = N_FOLDS if geometry.views is None else int(np.clip(np.bincount(labels).min(), *CO_EM_FOLDS))
         folds = assign_folds(lesson.X, labels, n_folds, lesson.seed)
         lesson = replace(lesson, subsets=training_subsets(folds))
         members = thread_map(lambda recipe: recipe(lesson), roster.values())

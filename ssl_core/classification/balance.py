@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ssl_core.classification.linear import softmax
-from ssl_core.features import Array
-from ssl_core.sampling import at_most
+from ssl_core.models.linear import softmax
+from ssl_core.utils.arrays import Array, at_most
 
 MAX_SWEEPS = 100
 SHARE_TOLERANCE = 1e-3

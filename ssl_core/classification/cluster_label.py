@@ -8,12 +8,14 @@ import numpy as np
 from pydantic import PositiveInt
 
 from ssl_core.base import ClassificationMethod
-from ssl_core.classification.linear import one_hot
-from ssl_core.features import Array, Features, Matrix
-from ssl_core.graph.neighbors import nearest, refine_centres
 from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State, derive_seed
-from ssl_core.parallel import thread_map
-from ssl_core.projection import ProjectedGeometry, ProjectedModel, fit_components, fit_denoising
+from ssl_core.models.graph.neighbors import nearest, refine_centres
+from ssl_core.models.linear import one_hot
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, fit_components, fit_denoising
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parallel import thread_map
 
 N_CLUSTERINGS = 24
 MOST_CLUSTERS = 256
@@ -33,6 +35,7 @@ class ClusterGeometry(ProjectedGeometry):
     clusters: tuple[Array, ...]
 
 
+@stored("cluster_votes")
 @dataclass(frozen=True)
 class ClusterVotes(Model):
     """In each clustering a row takes the (n_clusters, n_classes) `votes` of its nearest centre. They add up to 1."""
@@ -45,6 +48,7 @@ class ClusterVotes(Model):
         return reduce(np.add, (votes[_cluster_of(X, centres)] for centres, votes in clusterings))
 
 
+@stored("classification.cluster_label")
 class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
     """Cluster L and U by k-means, and give each cluster the classes of its labelled rows.
 

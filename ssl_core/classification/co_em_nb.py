@@ -7,14 +7,17 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from ssl_core.classification.balance import balancing_offsets, class_priors
 from ssl_core.classification.em import ClassPosterior
-from ssl_core.classification.linear import one_hot, softmax
 from ssl_core.classification.naive_bayes import BayesGeometry, fit_naive_bayes
 from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewGeometry, mean_log, view_metrics
 from ssl_core.classification.views import Split, ViewIndices
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import CONVERGED, MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State
+from ssl_core.models.linear import one_hot, softmax
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, Matrix
 
 
+@stored("classification.co_em_nb")
 class CoEMNaiveBayes(TwoViewMethod):
     """Each view's naive Bayes learns from L, and from all of U as the other view soft-labels it.
 

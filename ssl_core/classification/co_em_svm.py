@@ -8,12 +8,14 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from sklearn.utils.validation import check_is_fitted
 
 from ssl_core.classification.balance import assign_balanced, class_priors, top_two_gap
-from ssl_core.classification.linear import LinearModel, fit_svm, one_hot, softmax
 from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewGeometry, view_metrics
 from ssl_core.classification.views import Split, ViewIndices, fit_view_scaling, is_text
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State
-from ssl_core.scaling import ScaledGeometry, ScaledModel
+from ssl_core.models.linear import LinearModel, fit_svm, one_hot, softmax
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import ScaledGeometry, ScaledModel
+from ssl_core.utils.arrays import Array, Matrix
 
 VARIANCE_FLOOR = 1e-3
 """As a share of the variance of all decision values."""
@@ -24,6 +26,7 @@ SHRINKAGE = 0.05
 OWN_SHARE_FOR_NUMBERS = 0.45
 
 
+@stored("decision_gaussians")
 @dataclass(frozen=True)
 class DecisionGaussians:
     """p(class | row) ∝ N(f(row); μ, σ²)·p(class), where f is a machine's decision function.
@@ -55,6 +58,7 @@ class DecisionGaussians:
         return softmax(log_density + np.log(self.priors))
 
 
+@stored("co_em_svm_model")
 @dataclass(frozen=True)
 class CoEMSVMModel(TwoViewModel):
     """The mean of two decision functions, and the Gaussian model of each."""
@@ -62,6 +66,7 @@ class CoEMSVMModel(TwoViewModel):
     gaussians: tuple[DecisionGaussians, ...]
 
 
+@stored("classification.co_em_svm")
 class CoEMSVM(TwoViewMethod):
     """A linear machine for each view, which learns from L and from all of U as the other view labels it.
 

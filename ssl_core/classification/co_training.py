@@ -10,17 +10,20 @@ from sklearn.base import BaseEstimator
 from ssl_core.classification.adapter import fit_user_classifier
 from ssl_core.classification.balance import balancing_offsets, class_priors, quotas, top_two_gap
 from ssl_core.classification.em import ClassPosterior
-from ssl_core.classification.linear import one_hot, softmax
 from ssl_core.classification.naive_bayes import BayesGeometry, fit_naive_bayes
 from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewGeometry, mean_log, view_metrics
 from ssl_core.classification.views import Split, ViewIndices
 from ssl_core.errors import InputError
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Model, State, derive_seed
+from ssl_core.models.linear import one_hot, softmax
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, Matrix
 
 SMOOTHING = 0.1
 
 
+@stored("classification.co_training")
 class CoTrainingClassifier(TwoViewMethod):
     """Each view's classifier adds the rows that it is surest of, in each class, to one shared L.
 

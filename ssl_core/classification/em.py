@@ -7,9 +7,11 @@ import numpy as np
 
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import balancing_offsets, class_priors
-from ssl_core.classification.linear import log_sum_exp, one_hot, softmax
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import CONVERGED, MAX_ITER_REACHED, NO_UNLABELED_ROWS, Description, GeometryT, Model, State
+from ssl_core.models.linear import log_sum_exp, one_hot, softmax
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, Matrix
 
 
 class Mixture(Model):
@@ -27,6 +29,7 @@ class Mixture(Model):
         return softmax(self.log_joint(X))
 
 
+@stored("class_posterior")
 @dataclass(frozen=True)
 class ClassPosterior(Model):
     """A mixture's probability of each class, after adding that class's offset to its log-density."""

@@ -5,10 +5,13 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from ssl_core.classification.balance import class_priors
 from ssl_core.classification.em import EMMethod, Mixture
 from ssl_core.classification.naive_bayes import BayesGeometry, fit_naive_bayes
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import State
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, Matrix
 
 
+@stored("classification.em_nb")
 class EMNaiveBayes(EMMethod[BayesGeometry]):
     """Let naive Bayes soft-label U, fit it again on L and U, and repeat.
 

@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from pydantic import NonNegativeFloat, PositiveInt
 
-from ssl_core.classification.network import Loss
 from ssl_core.classification.network_method import NetworkMethod
-from ssl_core.features import Features, Matrix
-from ssl_core.projection import ProjectedGeometry, fit_denoising
+from ssl_core.models.network import Loss
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, fit_denoising
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Matrix
 
 
+@stored("classification.entropy")
 class EntropyClassifier(NetworkMethod[ProjectedGeometry]):
     """Train a network to fit the labels and to be sure of the unlabelled rows, which moves its boundaries off them.
 

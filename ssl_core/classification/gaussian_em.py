@@ -9,14 +9,16 @@ from sklearn.base import clone
 
 from ssl_core.classification.em import EMMethod, Mixture
 from ssl_core.classification.gaussians import Covariance, Shrinkage, fit_gaussians
-from ssl_core.classification.linear import one_hot
-from ssl_core.features import Array, Features, Matrix
-from ssl_core.graph.neighbors import nearest, refine_centres
-from ssl_core.graph.weights import distinct_rows
 from ssl_core.loop import State, solve
-from ssl_core.projection import ProjectedGeometry, Projection, fit_components
-from ssl_core.scaling import column_variances
-from ssl_core.tails import fit_compressed_scaling
+from ssl_core.models.graph.neighbors import nearest, refine_centres
+from ssl_core.models.graph.weights import distinct_rows
+from ssl_core.models.linear import one_hot
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, Projection, fit_components
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import column_variances
+from ssl_core.preprocessing.tails import fit_compressed_scaling
+from ssl_core.utils.arrays import Array, Matrix
 
 MOST_FEATURES = 50
 UNLABELED_TO_LABELED = 3.0
@@ -24,6 +26,7 @@ SHRINKAGE_PER_FEATURE = 0.3
 TRIAL_FOLDS, TRIAL_ITERATIONS, TRIAL_ROWS = 3, 4, 1000
 
 
+@stored("classification.gaussian_em")
 class GaussianEMClassifier(EMMethod[ProjectedGeometry]):
     """Fit a Gaussian to each class, soft-label U with them, fit them again on L and U, and repeat.
 

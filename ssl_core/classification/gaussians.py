@@ -6,14 +6,16 @@ from typing import Literal
 import numpy as np
 
 from ssl_core.classification.em import Mixture
-from ssl_core.features import Array, Matrix
-from ssl_core.parallel import map_rows, thread_map
-from ssl_core.products import squared_lengths
-from ssl_core.projection import Projection
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.decomposition import Projection
+from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parallel import map_rows, thread_map
+from ssl_core.utils.products import squared_lengths
 
 type Covariance = Literal["full", "tied", "diag"]
 
 
+@stored("shrinkage")
 @dataclass(frozen=True)
 class Shrinkage:
     """Each covariance is estimated as if it had seen `rows` more rows, with this `variance` in every direction."""
@@ -22,6 +24,7 @@ class Shrinkage:
     variance: float
 
 
+@stored("gaussian_mixture")
 @dataclass(frozen=True)
 class GaussianMixture(Mixture):
     """Gaussians over the projected rows.

@@ -7,13 +7,15 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import limited_offsets, shrunk_priors
-from ssl_core.classification.linear import one_hot, softmax
-from ssl_core.features import Array, Features, Matrix
-from ssl_core.graph import solvers
-from ssl_core.graph.model import GraphGeometry, NodeValues
-from ssl_core.graph.neighbors import nearest
-from ssl_core.graph.weights import Edges, Graph, smoothness
 from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State
+from ssl_core.models.graph import solvers
+from ssl_core.models.graph.model import GraphGeometry, NodeValues
+from ssl_core.models.graph.neighbors import nearest
+from ssl_core.models.graph.weights import Edges, Graph, smoothness
+from ssl_core.models.linear import one_hot, softmax
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, Matrix
 
 SHARPNESS = 2.0
 LARGEST_OFFSET = 1.0
@@ -21,6 +23,7 @@ FAINT = 1e-3
 """A node that gets this share of the usual amount of label is half way to knowing nothing."""
 
 
+@stored("classification.graph")
 class GraphClassifier(ClassificationMethod[GraphGeometry]):
     """Join each row to its nearest neighbours, and find the classes that vary least along those edges.
 

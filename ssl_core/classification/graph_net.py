@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
 
-from ssl_core.classification.network import Loss
 from ssl_core.classification.network_method import NetworkMethod
 from ssl_core.errors import InputError
-from ssl_core.features import Array, Features, Matrix
-from ssl_core.graph.weights import build_graph
-from ssl_core.projection import ProjectedGeometry, fit_denoising
+from ssl_core.models.graph.weights import build_graph
+from ssl_core.models.network import Loss
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, fit_denoising
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, Matrix
 
 LOCALITY_PER_STEP, LONGEST_WALK = 10.0, 30
 
@@ -43,6 +45,7 @@ class WalkGeometry(ProjectedGeometry):
         return self.targets[np.searchsorted(self.cumulative[:-1], self.node_of[rows] + rng.random(rows.shape))]
 
 
+@stored("classification.graph_net")
 class GraphNetClassifier(NetworkMethod[WalkGeometry]):
     """Train a network to fit the labels, and to give neighbouring rows the same answer.
 

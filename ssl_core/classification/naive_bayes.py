@@ -10,9 +10,11 @@ from sklearn.preprocessing import normalize
 
 from ssl_core.classification.em import Mixture
 from ssl_core.classification.views import look_like_words
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import Geometry
-from ssl_core.scaling import Scaling, fit_scaling
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import Scaling, fit_scaling
+from ssl_core.utils.arrays import Array, Matrix
 
 BLUR = 0.1
 """The variance of the noise that every scaled number is taken to carry. It keeps a class from becoming a spike."""
@@ -20,6 +22,7 @@ TEXT_LENGTH = 3.0
 """What a text weighs. At 1 it is such faint evidence that soft labels fade to even odds."""
 
 
+@stored("reader")
 @dataclass(frozen=True)
 class Reader:
     """Parts a row into the counts of its words, and its other features, scaled.
@@ -65,6 +68,7 @@ class BayesGeometry(Geometry):
         return cls(X, features, reader, *reader.read(X))
 
 
+@stored("naive_bayes")
 @dataclass(frozen=True)
 class NaiveBayes(Mixture):
     """Each array has a column a class.

@@ -9,10 +9,10 @@ import numpy as np
 
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import plausible_shares, shrunk_priors
-from ssl_core.classification.network import Batch, Loss, Network, train
-from ssl_core.features import Array
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State, derive_seed
-from ssl_core.projection import ProjectedGeometry, ProjectedModel
+from ssl_core.models.network import Batch, Loss, Network, train
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel
+from ssl_core.utils.arrays import Array
 
 BATCH_ROWS = 128
 FEWEST_STEPS, MOST_STEPS = 20, 100

@@ -9,12 +9,14 @@ from scipy import sparse
 
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import assign_balanced, class_priors, plausible_shares, shrunk_priors
-from ssl_core.classification.landmarks import Landmarks, fit_landmarks
-from ssl_core.classification.linear import LinearModel, fit_svm, softmax
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed
-from ssl_core.projection import ProjectedModel, Projection, fit_denoising
-from ssl_core.scaling import column_variances
+from ssl_core.models.landmarks import Landmarks, fit_landmarks
+from ssl_core.models.linear import LinearModel, fit_svm, softmax
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.decomposition import ProjectedModel, Projection, fit_denoising
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import column_variances
+from ssl_core.utils.arrays import Array, Matrix
 
 MOST_ROWS = 6000
 MOST_FEATURES_FOR_RBF = 1000
@@ -53,6 +55,7 @@ class MarginGeometry(Geometry):
         return self.landmarks.features(points) if self.landmarks else points
 
 
+@stored("classification.s3vm")
 class S3VM(ClassificationMethod[MarginGeometry]):
     """Look for the labelling of U that gives the widest margin, so that boundaries run where rows are few.
 

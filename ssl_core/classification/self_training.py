@@ -9,12 +9,14 @@ from sklearn.base import BaseEstimator
 
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.adapter import fit_user_classifier
-from ssl_core.classification.linear import LinearModel, fit_logistic, one_hot
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Model, State, derive_seed
-from ssl_core.parallel import thread_map
-from ssl_core.projection import ProjectedGeometry, ProjectedModel, fit_denoising
-from ssl_core.scaling import column_variances
+from ssl_core.models.linear import LinearModel, fit_logistic, one_hot
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, fit_denoising
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import column_variances
+from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parallel import thread_map
 
 PSEUDO_TO_GIVEN = 3.0
 LEAST_SPREAD = 20.0
@@ -22,6 +24,7 @@ LEAST_SPREAD = 20.0
 TOLERANCE = 1e-3
 
 
+@stored("classification.self_training")
 class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
     """Move the rows that a classifier is surest of from U to L, with its labels, and fit it again.
 

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from ssl_core.base import ClassificationMethod
-from ssl_core.classification.linear import softmax
 from ssl_core.classification.views import Split, ViewIndices, Views, choose_views
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import Description, Geometry, Model, derive_seed
+from ssl_core.models.linear import softmax
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, Matrix
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class ViewGeometry(Geometry):
     parts: tuple[Any, ...]
 
 
+@stored("view_model")
 @dataclass(frozen=True)
 class ViewModel(Model):
     """A model that sees some of the columns."""
@@ -33,6 +36,7 @@ class ViewModel(Model):
         return self.model.predict(X[:, self.columns])
 
 
+@stored("two_view_model")
 @dataclass(frozen=True)
 class TwoViewModel(Model):
     """The geometric mean of the views' probabilities, with `offsets` added to its logarithm."""

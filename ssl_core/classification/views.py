@@ -10,8 +10,10 @@ from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
 from ssl_core.errors import InputError
-from ssl_core.features import Array, Features, Matrix
-from ssl_core.scaling import Scaling, column_variances, fit_scaling
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import Scaling, column_variances, fit_scaling
+from ssl_core.utils.arrays import Array, Matrix
 
 type ViewIndices = Sequence[Sequence[int]]
 type Split = Literal["independent", "random"]
@@ -22,6 +24,7 @@ LISTED_COLUMNS = 12
 FEWEST_WORDS, MOST_WORD_DENSITY = 50, 0.3
 
 
+@stored("views")
 @dataclass(frozen=True)
 class Views:
     """Two arrays of feature indices, and a sentence on how they were chosen."""

@@ -5,8 +5,8 @@ import pandas as pd
 
 from ssl_core.evaluation.predictor import Predictor
 from ssl_core.evaluation.splits import Split
-from ssl_core.features import Array
 from ssl_core.loop import NEVER, State
+from ssl_core.utils.arrays import Array
 
 
 def tabulate_answers(

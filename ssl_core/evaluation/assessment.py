@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ssl_core.base import Problem
+from ssl_core.estimators import TableEstimator
 from ssl_core.evaluation import notes
 from ssl_core.evaluation.answers import tabulate_answers
 from ssl_core.evaluation.explanation import explain
@@ -19,12 +20,10 @@ from ssl_core.evaluation.trial import Trial
 from ssl_core.evaluation.uncertainty import calibrate, emphasize
 from ssl_core.evaluation.validation import cross_validate, run_experiment, transduced_answers
 from ssl_core.evaluation.verdict import NO_UNLABELED_ROWS, Verdict, judge
-from ssl_core.features import Array
-from ssl_core.front_doors import FrontDoor
 from ssl_core.loop import Description, State
-from ssl_core.parallel import serial_blas
-from ssl_core.sampling import evenly_spaced
-from ssl_core.scaling import fit_scaling
+from ssl_core.preprocessing.scaling import fit_scaling
+from ssl_core.utils.arrays import Array, evenly_spaced
+from ssl_core.utils.parallel import serial_blas
 
 SCALING_ROWS = 5000
 
@@ -62,19 +61,19 @@ class Assessment:
 
 
 @serial_blas()
-def assess(door: FrontDoor, problem: Problem, state: State, split: Split) -> Assessment:
-    """Judge `door`, which has posed `problem` from `split` and concluded it at `state`."""
+def assess(estimator: TableEstimator, problem: Problem, state: State, split: Split) -> Assessment:
+    """Judge `estimator`, which has made `problem` from `split` and finalized it at `state`."""
     X, features, classes = problem.geometry.X, problem.geometry.features, problem.target.classes
     given, blank = np.flatnonzero(state.given), np.flatnonzero(~state.given)
 
-    validation = cross_validate(door, problem, split)
-    trial, hidden = (validation.trial, None) if split.ratio is None else run_experiment(door, problem, split)
+    validation = cross_validate(estimator, problem, split)
+    trial, hidden = (validation.trial, None) if split.ratio is None else run_experiment(estimator, problem, split)
     verdict = judge(trial, validation.training_variance) if len(blank) else NO_UNLABELED_ROWS
     metrics = trial.metrics() | (hidden.metrics("hidden_") if hidden else {})
     metrics |= {"gain": verdict.gain, "gain_lower": verdict.lower, "gain_upper": verdict.upper}
 
     scaling = fit_scaling(X[evenly_spaced(X.shape[0], SCALING_ROWS)], features)
-    predictor = calibrate(door, X[given], emphasize(scaling, features, validation.importance), validation)
+    predictor = calibrate(estimator, X[given], emphasize(scaling, features, validation.importance), validation)
     answers, stretch = _answer_every_row(predictor, problem, split)
     ranking = rank_rows(predictor, problem, split, answers, stretch)
     shift = detect_shift(X, features, scaling, given, blank)
@@ -95,17 +94,17 @@ def assess(door: FrontDoor, problem: Problem, state: State, split: Split) -> Ass
         trial=trial,
         classes=classes,
         importance=validation.importance.sort_values(ascending=False, kind="stable"),
-        description=explain(door.model_, problem, validation.importance),
+        description=explain(estimator.model_, problem, validation.importance),
         plane=None if classes is None else map_of_rows(X, scaling, given, blank, names=split.train),
     )
 
 
 def _answer_every_row(predictor: Predictor, problem: Problem, split: Split) -> tuple[Array, Array]:
     """Answers that are shaped like `Model.predict`'s, and each row's stretch."""
-    door, transduced = predictor.door, transduced_answers(predictor.door)
+    estimator, transduced = predictor.estimator, transduced_answers(predictor.estimator)
     answers, stretch = np.empty((len(split.X), *transduced.shape[1:])), np.empty(len(split.X))
     answers[split.train], stretch[split.train] = transduced, predictor.novelty.stretch(problem.geometry.X)
     if len(unseen := split.unseen):
-        X = door.encode(split.X.iloc[unseen])
-        answers[unseen], stretch[unseen] = door.model_.predict(X), predictor.novelty.stretch(X)
+        X = estimator.encode(split.X.iloc[unseen])
+        answers[unseen], stretch[unseen] = estimator.model_.predict(X), predictor.novelty.stretch(X)
     return answers, stretch

@@ -8,38 +8,40 @@ from scipy import sparse
 from sklearn.base import clone
 
 from ssl_core.errors import InputError
-from ssl_core.features import Array, Matrix
-from ssl_core.front_doors import FrontDoor
-from ssl_core.parallel import map_rows
+from ssl_core.estimators import TableEstimator
+from ssl_core.models.trees.forests import grow_forest
+from ssl_core.preprocessing.columns import is_plain_number
+from ssl_core.preprocessing.targets import Target
 from ssl_core.registry import method_class
-from ssl_core.tables.kinds import is_plain_number
-from ssl_core.targets import Target
-from ssl_core.trees.forests import grow_forest
+from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parallel import map_rows
 
 MOST_FOREST_CELLS = 20_000_000
 MOST_FOREST_WORDS = 2000
 MOST_LEAVES = 5000
 
 
-def fit_twin(door: FrontDoor, X: pd.DataFrame, target: Target) -> Callable[[pd.DataFrame], Array]:
-    """Fit a copy of `door` on the labelled rows alone, encoder included. It answers like `Model.predict`.
+def fit_twin(estimator: TableEstimator, X: pd.DataFrame, target: Target) -> Callable[[pd.DataFrame], Array]:
+    """Fit a copy of `estimator` on the labelled rows alone, encoder included. It answers like `Model.predict`.
 
-    It reads each column as `door` does. A few rows can be typed wrongly, and a twin that was weakened by that
+    It reads each column as `estimator` does. A few rows can be typed wrongly, and a twin that was weakened by that
     would flatter the method.
     """
-    if not method_class(door.task, door.method).uses_unlabeled:  # another encoding would only add noise to the tie
-        return clone(door).fit(X, target.values).predict
+    if not method_class(
+        estimator.task, estimator.method
+    ).uses_unlabeled:  # another encoding would only add noise to the tie
+        return clone(estimator).fit(X, target.values).predict
     labeled = np.flatnonzero(~np.isnan(target.values))
-    kinds = {column.name: column.kind if column.used else "identifier" for column in door.encoder_.columns}
-    twin, y = clone(door).set_params(column_types=kinds), target.values[labeled]
+    kinds = {column.name: column.kind if column.used else "identifier" for column in estimator.encoder_.columns}
+    twin, y = clone(estimator).set_params(column_types=kinds), target.values[labeled]
     if target.classes is not None:
         twin, y = twin.set_params(unlabeled=None), y.astype(int)
     try:
-        twin.fit(_parsed(door, X.iloc[labeled]), y)
+        twin.fit(_parsed(estimator, X.iloc[labeled]), y)
     except InputError:  # no feature varies among these rows, so the labels' average is all there is to learn
         return lambda rows: blind_guess(target, len(rows))
     answer = twin.predict if target.classes is None else twin.predict_proba
-    return lambda rows: answer(_parsed(door, rows))
+    return lambda rows: answer(_parsed(estimator, rows))
 
 
 def fit_forest(X: Matrix, target: Target, seed: int) -> Callable[[Matrix], Array]:
@@ -77,10 +79,10 @@ def _outputs(target: Target, rows: Array) -> Array:
     return values if target.classes is None else np.eye(len(target.classes))[values.astype(int)]
 
 
-def _parsed(door: FrontDoor, X: pd.DataFrame) -> pd.DataFrame:
-    """`X` with the numbers and dates that came as text read in the spelling that `door` found for them."""
+def _parsed(estimator: TableEstimator, X: pd.DataFrame) -> pd.DataFrame:
+    """`X` with the numbers and dates that came as text read in the spelling that `estimator` found for them."""
     X = X.copy(deep=False)
-    for position, (column, dtype) in enumerate(zip(door.encoder_.columns, X.dtypes, strict=True)):
+    for position, (column, dtype) in enumerate(zip(estimator.encoder_.columns, X.dtypes, strict=True)):
         if column.used and column.is_measured and not is_plain_number(dtype):
             values = column.measure(X.iloc[:, position])
             X.isetitem(position, values if column.kind == "number" else (values * 86_400e3).round().astype("M8[ms]"))

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax, stdtrit
 
-from ssl_core.features import Array
-from ssl_core.sampling import evenly_spaced
+from ssl_core.persistence.tags import stored
+from ssl_core.utils.arrays import Array, evenly_spaced
 
 COVERAGE = 0.9
 MOST_CALIBRATION_ROWS = 3000
@@ -15,6 +15,7 @@ SHARPNESSES = np.geomspace(1 / 32, 32, 41)
 RELIABILITIES = 1 - np.geomspace(0.001, 1, 25)
 
 
+@stored("intervals")
 @dataclass(frozen=True)
 class Intervals:
     """Cross-conformal intervals. A row's half-width is `radius` times its stretch."""
@@ -33,6 +34,7 @@ class Intervals:
         return {"lower": values - self.radius * stretch, "upper": values + self.radius * stretch}
 
 
+@stored("confidence")
 @dataclass(frozen=True)
 class Confidence:
     """The chance that the most probable class is right.

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ssl_core.front_doors import FrontDoor
-from ssl_core.graph.weights import distinct_rows
+from ssl_core.estimators import TableEstimator
+from ssl_core.models.graph.weights import distinct_rows
 
 FEWEST_NEW_LABELS = 10
 
@@ -30,7 +30,7 @@ class Challenge:
 
 
 def challenge(
-    holder: FrontDoor, X_holder: pd.DataFrame, X: pd.DataFrame, y: pd.Series, out_of_fold: pd.Series
+    holder: TableEstimator, X_holder: pd.DataFrame, X: pd.DataFrame, y: pd.Series, out_of_fold: pd.Series
 ) -> Challenge:
     """`X_holder` are the rows that the holder had labels for, and `X` and `y` those that the challenger had.
 
@@ -49,7 +49,7 @@ def challenge(
     return Challenge(len(new), error(out_of_fold.loc[new].to_numpy()), error(holder.predict(X.loc[new])))
 
 
-def _added_rows(holder: FrontDoor, X_holder: pd.DataFrame, X: pd.DataFrame) -> np.ndarray:
+def _added_rows(holder: TableEstimator, X_holder: pd.DataFrame, X: pd.DataFrame) -> np.ndarray:
     """A mask over `X`. Rows are matched by content, as a file may be sorted anew; further copies of one are new."""
     before, now = holder.encode(X_holder), holder.encode(X)
     stacked = sparse.vstack([before, now], format="csr") if sparse.issparse(now) else np.vstack([before, now])

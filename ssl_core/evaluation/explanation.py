@@ -5,10 +5,10 @@ import pandas as pd
 from scipy import sparse
 
 from ssl_core.base import Problem
-from ssl_core.features import Features
 from ssl_core.loop import Description, Model
+from ssl_core.preprocessing.features import Features
 from ssl_core.regression.m5 import M5Regressor
-from ssl_core.sampling import at_most
+from ssl_core.utils.arrays import at_most
 
 MOST_ROWS, MOST_COLUMNS, MOST_FEATURES = 1000, 8, 40
 SKETCH = "A readable sketch: an M5 model tree of the given labels"

@@ -1,20 +1,98 @@
 """The folds on which a method is judged, for a run and for scikit-learn's searches."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import BaseCrossValidator
 
 from ssl_core.errors import InputError
-from ssl_core.features import Array
-from ssl_core.folds import N_FOLDS, Fold, dealt_folds, inseparable_units
+from ssl_core.models.graph.weights import distinct_rows
+from ssl_core.utils.arrays import Array
 
+N_FOLDS = 5
 FEWEST_TRAINING_ROWS = 2
 FIRST_TRAINING_SHARE = 0.4
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Positions among the labelled rows. In time order, the later rows are in neither part."""
+
+    train: Array
+    held_out: Array
+
+
+@dataclass(frozen=True)
+class FoldMaker:
+    """Holds labels out, for the run's validation and for every validation inside a method.
+
+    Attributes
+    ----------
+    groups : (n_rows,) rows that share a value stay together. Copies of a row always do.
+    times : (n_rows,) if given, each fold trains on earlier labels and holds out later ones.
+    """
+
+    groups: Array | None = None
+    times: Array | None = None
+
+    def take(self, rows: Array) -> FoldMaker:
+        """The maker for these rows alone."""
+        return FoldMaker(*(None if column is None else column[rows] for column in (self.groups, self.times)))
+
+    def split(self, X: Any, y: Array, *, stratify: bool, n_folds: int = N_FOLDS, seed: int | None = 0) -> list[Fold]:
+        """Up to `n_folds` folds of the rows whose `y` is not NaN. With very few labels there may be none.
+
+        A label is held out once at most, and a fold may leave some labels out of both of its parts. With `stratify`,
+        `y` holds class codes.
+        """
+        labeled = np.flatnonzero(~np.isnan(y))
+        own, classes = self.take(labeled), y[labeled].astype(int) if stratify else None
+        units = inseparable_units(X[labeled], own.groups)
+        if own.times is None:
+            folds = dealt_folds(units, classes, n_folds, np.random.default_rng(seed))
+        else:
+            folds = forward_folds(units, time_ranks(own.times), np.linspace(FIRST_TRAINING_SHARE, 1, n_folds + 1))
+        return [fold for fold in folds if is_usable(fold, classes)]
+
+
+def inseparable_units(X: Any, groups: Any) -> Array:
+    """A code for each row, shared by duplicates and by the rows of a group."""
+    n = X.shape[0]
+    if isinstance(X, pd.DataFrame):
+        units = pd.factorize(pd.util.hash_pandas_object(X, index=False))[0]
+    else:
+        units = distinct_rows(X)[0]
+    if units.max() + 1 < min(N_FOLDS, n / 2):
+        units = np.arange(n)  # features with so few values make rows equal by chance, as new rows will be
+    if groups is None:
+        return units
+    codes = pd.factorize(np.asarray(groups))[0]
+    known = codes >= 0
+    links = sparse.coo_array((np.ones(known.sum()), (units[known], n + codes[known])), shape=(2 * n, 2 * n))
+    return pd.factorize(connected_components(links, directed=False)[1][units])[0]
+
+
+def dealt_folds(units: Array, classes: Array | None, n_folds: int, rng: np.random.Generator) -> list[Fold]:
+    """Deal the units out like cards, class by class. No fold takes the last row of a class out of training."""
+    sizes = np.bincount(units)
+    suits = np.zeros(len(sizes), dtype=int)
+    if classes is not None:
+        suits[units] = classes
+    order = np.lexsort((rng.random(len(sizes)), -sizes, suits))
+    hands = (np.argsort(order) % n_folds)[units]
+    folds = []
+    for hand in range(n_folds):
+        held_out = hands == hand
+        if classes is not None:
+            held_out &= ~np.isin(units, units[~np.isin(classes, classes[~held_out])])
+        folds.append(Fold(np.flatnonzero(~held_out), np.flatnonzero(held_out)))
+    return folds
 
 
 def make_folds(

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ssl_core.features import Array, Features, Matrix
-from ssl_core.sampling import evenly_spaced
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 
 MOST_COLUMNS = 24
 ROWS_PER_COLUMN = 60

@@ -13,10 +13,9 @@ from ssl_core.base import Problem
 from ssl_core.evaluation.baselines import fit_forest
 from ssl_core.evaluation.predictor import Predictor
 from ssl_core.evaluation.splits import Split
-from ssl_core.features import Array, Matrix
 from ssl_core.loop import Model
-from ssl_core.sampling import at_most
-from ssl_core.targets import Target
+from ssl_core.preprocessing.targets import Target
+from ssl_core.utils.arrays import Array, Matrix, at_most
 
 MOST_CANDIDATES = 1000
 MOST_FOREST_ROWS = 1000
@@ -33,7 +32,7 @@ def rank_rows(predictor: Predictor, problem: Problem, split: Split, answers: Arr
     picks = candidates[:0]
     if len(candidates):
         X, novelty = problem.geometry.X[candidates], predictor.novelty
-        doubt = _doubt(predictor.door.model_, problem, X, answers[split.train[candidates]])
+        doubt = _doubt(predictor.estimator.model_, problem, X, answers[split.train[candidates]])
         picks = split.train[candidates[most_informative(novelty.scaling.apply(X), novelty.landmarks, doubt)]]
     others = np.setdiff1d(np.arange(len(answers)), np.concatenate([split.given, split.test, picks]), assume_unique=True)
     uncertainty = stretch if answers.ndim == 1 else stretch / answers.max(axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from ssl_core.evaluation.shift import Shift
 from ssl_core.evaluation.trial import Trial
 from ssl_core.evaluation.verdict import gain_over
-from ssl_core.features import Array
+from ssl_core.utils.arrays import Array
 
 NAMED_COLUMNS = 3
 FEW_SCORED_ROWS = 30

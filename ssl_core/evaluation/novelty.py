@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssl_core.features import Array, Matrix
-from ssl_core.graph.neighbors import nearest
-from ssl_core.parallel import map_rows
-from ssl_core.scaling import Scaling
+from ssl_core.models.graph.neighbors import nearest
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.scaling import Scaling
+from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parallel import map_rows
 
 
+@stored("novelty")
 @dataclass(frozen=True)
 class Novelty:
     """`landmarks` are labelled rows after `scaling`. Nine in ten held-out labelled rows lay within `usual` of one."""

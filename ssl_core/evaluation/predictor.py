@@ -1,4 +1,4 @@
-"""The model that a run saves: a fitted front door, and how far to trust each of its answers."""
+"""The model that a run saves: a fitted table estimator, and how far to trust each of its answers."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,26 +7,30 @@ import pandas as pd
 
 from ssl_core.evaluation.calibration import Confidence, Intervals
 from ssl_core.evaluation.novelty import Novelty
-from ssl_core.features import Array
-from ssl_core.parallel import serial_blas
+from ssl_core.persistence.tags import stored
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import serial_blas
 
 
+@stored("predictor")
 @dataclass(frozen=True)
 class Predictor:
-    """Answers raw rows. `door` is a fitted `FewLabelRegressor` or `FewLabelClassifier`."""
+    """Answers raw rows. `estimator` is a fitted `FewLabelRegressor` or `FewLabelClassifier`."""
 
-    door: Any
+    estimator: Any
     novelty: Novelty
     calibration: Intervals | Confidence
 
     def answer(self, frame: pd.DataFrame) -> pd.DataFrame:
         """For each row, `prediction`, and then `lower` and `upper` or `confidence`. The index is `frame`'s."""
         with serial_blas():
-            X = self.door.encode(frame)
+            X = self.estimator.encode(frame)
             stretch = self.novelty.stretch(X)
-            return self.tabulate(self.door.model_.predict(X), stretch).set_axis(frame.index)
+            return self.tabulate(self.estimator.model_.predict(X), stretch).set_axis(frame.index)
 
     def tabulate(self, answers: Array, stretch: Array) -> pd.DataFrame:
         """The same table, from answers that are shaped like `Model.predict`'s."""
-        prediction = answers if answers.ndim == 1 else self.door.most_probable(answers[:, self.door.class_order_])
+        prediction = (
+            answers if answers.ndim == 1 else self.estimator.most_probable(answers[:, self.estimator.class_order_])
+        )
         return pd.DataFrame({"prediction": prediction, **self.calibration.columns(answers, stretch)})

@@ -3,21 +3,21 @@
 import numpy as np
 
 from ssl_core.base import Problem
+from ssl_core.estimators import TableEstimator
 from ssl_core.evaluation.scores import encode_truth, error
 from ssl_core.evaluation.splits import Split
-from ssl_core.front_doors import FrontDoor
 from ssl_core.loop import Model, State
-from ssl_core.parallel import serial_blas
+from ssl_core.utils.parallel import serial_blas
 
 
 class IterationScorer:
-    """Scores each iteration against the truth that the method never sees. `door` has posed `problem`."""
+    """Scores each iteration against the truth that the method never sees. `estimator` has made `problem`."""
 
-    def __init__(self, door: FrontDoor, problem: Problem, split: Split) -> None:
+    def __init__(self, estimator: TableEstimator, problem: Problem, split: Split) -> None:
         self._has_classes = problem.target.classes is not None
         self._hidden = np.searchsorted(split.train, split.hidden)
         self._hidden_truth = encode_truth(split.truth.iloc[split.hidden], problem.target)
-        self._test = door.encode(split.X.iloc[split.test]) if len(split.test) else None
+        self._test = estimator.encode(split.X.iloc[split.test]) if len(split.test) else None
         self._test_truth = encode_truth(split.truth.iloc[split.test], problem.target)
 
     def __call__(self, state: State, predictor: Model | None) -> dict[str, float]:

@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ssl_core.features import Array, Matrix
-from ssl_core.sampling import at_most
-from ssl_core.scaling import Scaling
+from ssl_core.preprocessing.scaling import Scaling
+from ssl_core.utils.arrays import Array, Matrix, at_most
 
 MOST_GIVEN_ROWS = 300
 MOST_BLANK_ROWS = 1500

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ssl_core.features import Array
+from ssl_core.utils.arrays import Array
 
 SIGNIFICANCE = 0.05
 

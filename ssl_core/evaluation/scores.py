@@ -12,8 +12,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.metrics import check_scoring
 
-from ssl_core.features import Array
-from ssl_core.targets import Target
+from ssl_core.preprocessing.targets import Target
+from ssl_core.utils.arrays import Array
 
 SMALLEST_PROBABILITY = 1e-15
 

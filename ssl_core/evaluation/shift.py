@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.special import kolmogorov
 
 from ssl_core.evaluation.novelty import nearest_distances
-from ssl_core.features import Array, Features, Matrix
-from ssl_core.sampling import at_most
-from ssl_core.scaling import Scaling
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import Scaling
+from ssl_core.utils.arrays import Array, Matrix, at_most
 
 FALSE_ALARM_RATE = 0.01
 SMALLEST_GAP = 0.1

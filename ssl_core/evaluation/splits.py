@@ -6,11 +6,19 @@ import numpy as np
 import pandas as pd
 
 from ssl_core.errors import InputError
-from ssl_core.evaluation.folds import forward_folds, is_usable, make_folds, time_ranks, too_few_to_hold_out
-from ssl_core.features import Array
-from ssl_core.folds import Fold, dealt_folds, inseparable_units
+from ssl_core.evaluation.folds import (
+    Fold,
+    dealt_folds,
+    forward_folds,
+    inseparable_units,
+    is_usable,
+    make_folds,
+    time_ranks,
+    too_few_to_hold_out,
+)
+from ssl_core.preprocessing.targets import class_target, regression_target
 from ssl_core.registry import Task
-from ssl_core.targets import class_target, regression_target
+from ssl_core.utils.arrays import Array
 
 FEWEST_LABELS = 5
 TEST_SHARE = 0.25

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ssl_core.evaluation.scores import error, losses, score
-from ssl_core.features import Array
+from ssl_core.utils.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -9,19 +9,17 @@ import numpy as np
 import pandas as pd
 
 from ssl_core.base import Problem
+from ssl_core.estimators import TableEstimator
 from ssl_core.evaluation.baselines import blind_guess, fit_forest, fit_twin
-from ssl_core.evaluation.folds import make_folds
+from ssl_core.evaluation.folds import Fold, inseparable_units, make_folds
 from ssl_core.evaluation.importance import candidate_columns, shuffling_losses
 from ssl_core.evaluation.scores import encode_truth, losses
 from ssl_core.evaluation.splits import Split
 from ssl_core.evaluation.trial import Trial
-from ssl_core.features import Array, Matrix
-from ssl_core.folds import Fold, inseparable_units
-from ssl_core.front_doors import FrontDoor
 from ssl_core.loop import Geometry, Model, solve
-from ssl_core.parallel import thread_map
-from ssl_core.sampling import at_most
-from ssl_core.targets import Target
+from ssl_core.preprocessing.targets import Target
+from ssl_core.utils.arrays import Array, Matrix, at_most
+from ssl_core.utils.parallel import thread_map
 
 MOST_UNLABELED_ROWS = 50_000
 ENOUGH_HELD_OUT_ROWS = 10_000
@@ -48,7 +46,7 @@ class CrossValidation:
     n_unlabeled: int
 
 
-def cross_validate(door: FrontDoor, problem: Problem, split: Split) -> CrossValidation:
+def cross_validate(estimator: TableEstimator, problem: Problem, split: Split) -> CrossValidation:
     """Each fold is a mask on the labels over one geometry, so the label-free work is done once."""
     seen, geometry = _affordable_geometry(problem)
     target, X = Target(problem.target.values[seen], problem.target.classes), split.X_train.iloc[seen]
@@ -64,7 +62,7 @@ def cross_validate(door: FrontDoor, problem: Problem, split: Split) -> CrossVali
         visible, held_out = target.hide(np.delete(given, fold.train)), given[fold.held_out]
         align, X_held_out = partial(_align, visible, target), X_given[fold.held_out]
         state, model = solve(problem.method, geometry, visible.values)
-        twin = fit_twin(door, X, visible)
+        twin = fit_twin(estimator, X, visible)
         twin_answers = twin(X.iloc[held_out])
         # With no unlabelled rows the run's model is its own twin, whereas this one has learnt from the held-out rows.
         answers = problem.method.transduce(geometry, state, model, held_out) if len(given) < len(seen) else twin_answers
@@ -80,7 +78,7 @@ def cross_validate(door: FrontDoor, problem: Problem, split: Split) -> CrossVali
         )
         if len(probe):
             X_probe, probe_truth = split.X.iloc[probe], encode_truth(split.truth.iloc[probe], visible)
-            advantage = _advantage(probe_truth, model.predict(door.encode(X_probe)), twin(X_probe))
+            advantage = _advantage(probe_truth, model.predict(estimator.encode(X_probe)), twin(X_probe))
         else:
             advantage = _advantage(trial.truth, trial.method, trial.twin)
         rises = shuffling_losses(lambda X: align(model.predict(X)), X_held_out, trial.truth, X_given, columns)
@@ -95,9 +93,9 @@ def cross_validate(door: FrontDoor, problem: Problem, split: Split) -> CrossVali
     return CrossValidation(Trial.join(trials), folds, training_variance, importance, len(seen) - len(given))
 
 
-def run_experiment(door: FrontDoor, problem: Problem, split: Split) -> tuple[Trial, Trial | None]:
+def run_experiment(estimator: TableEstimator, problem: Problem, split: Split) -> tuple[Trial, Trial | None]:
     """The final model on the test rows, and on the training rows whose label is hidden, if there are any."""
-    twin = fit_twin(door, split.X_train, problem.target)
+    twin = fit_twin(estimator, split.X_train, problem.target)
     forest = fit_forest(problem.geometry.X, problem.target, split.seed)
 
     def trial(rows: Array, X: Matrix, answers: Array, members: Mapping[str, Model]) -> Trial:
@@ -112,18 +110,18 @@ def run_experiment(door: FrontDoor, problem: Problem, split: Split) -> tuple[Tri
             members={name: member.predict(X) for name, member in members.items()},
         )
 
-    X_test, hidden = door.encode(split.X.iloc[split.test]), np.searchsorted(split.train, split.hidden)
-    test = trial(split.test, X_test, door.model_.predict(X_test), door.model_.members())
+    X_test, hidden = estimator.encode(split.X.iloc[split.test]), np.searchsorted(split.train, split.hidden)
+    test = trial(split.test, X_test, estimator.model_.predict(X_test), estimator.model_.members())
     if not len(hidden):
         return test, None
-    return test, trial(split.hidden, problem.geometry.X[hidden], transduced_answers(door)[hidden], {})
+    return test, trial(split.hidden, problem.geometry.X[hidden], transduced_answers(estimator)[hidden], {})
 
 
-def transduced_answers(door: Any) -> Array:
-    """A fitted door's answers for its training rows, shaped like `Model.predict`'s."""
-    if door.task == "regression":
-        return door.transduction_
-    return door.label_distributions_[:, door.class_order_.argsort()]
+def transduced_answers(estimator: Any) -> Array:
+    """A fitted estimator's answers for its training rows, shaped like `Model.predict`'s."""
+    if estimator.task == "regression":
+        return estimator.transduction_
+    return estimator.label_distributions_[:, estimator.class_order_.argsort()]
 
 
 def _advantage(truth: Array, answers: Array, twin_answers: Array) -> float:

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from ssl_core.evaluation.scores import error, losses
 from ssl_core.evaluation.trial import Trial
-from ssl_core.features import Array
+from ssl_core.utils.arrays import Array
 
 type Outcome = Literal["helped", "hurt", "no clear difference"]
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ssl_core.base import RegressionMethod
-from ssl_core.features import Array, Features
 from ssl_core.loop import NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed
-from ssl_core.parallel import thread_map
+from ssl_core.models.equations import LinearModel
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
 from ssl_core.regression.committee.lesson import Lesson, Syllabus
 from ssl_core.regression.committee.manifold import Manifold
 from ssl_core.regression.committee.model import Committee, Seat
@@ -15,9 +16,9 @@ from ssl_core.regression.committee.network import PSEUDO_SHARE
 from ssl_core.regression.committee.roster import LABELS_ONLY, PSEUDO_LABELS, ROSTER
 from ssl_core.regression.committee.stacking import admit_newcomers
 from ssl_core.regression.committee.views import Views, linear_views
-from ssl_core.regression.linear import LinearModel
 from ssl_core.regression.supervised import Deferred
-from ssl_core.sampling import at_most, evenly_spaced
+from ssl_core.utils.arrays import Array, at_most, evenly_spaced
+from ssl_core.utils.parallel import thread_map
 
 MOST_VIEW_ROWS, MOST_VIEW_CELLS = 10_000, 10_000_000
 MOST_PSEUDO_LABELS = 2000
@@ -34,6 +35,7 @@ class AutoGeometry(Geometry):
     views: Views
 
 
+@stored("regression.auto")
 class AutoRegressor(RegressionMethod[AutoGeometry]):
     """Gaussian processes, networks, boosting and model trees, weighted by their errors on held-out real labels.
 

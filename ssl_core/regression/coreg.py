@@ -4,17 +4,20 @@ import numpy as np
 from pydantic import PositiveInt
 
 from ssl_core.base import RegressionMethod
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Model, State, derive_seed
-from ssl_core.projection import ProjectedGeometry, ProjectedModel, Projection
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, Projection
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.tails import fit_compressed_scaling
 from ssl_core.regression.members import MeanModel
 from ssl_core.regression.minkowski import Learner, NeighborMean
-from ssl_core.tails import fit_compressed_scaling
+from ssl_core.utils.arrays import Array, Matrix
 
 SMALLEST_GAIN = 1e-9
 """As a share of the target's variance. Anything less is rounding, which would change with the target's units."""
 
 
+@stored("regression.coreg")
 class CoRegRegressor(RegressionMethod[ProjectedGeometry]):
     """Two regressors that differ in their distance each hand the other the row that helps its own neighbours most.
 

@@ -2,14 +2,16 @@
 
 from pydantic import PositiveInt
 
-from ssl_core.features import Array
+from ssl_core.models.trees.forests import Forest, grow_forest
+from ssl_core.persistence.tags import stored
 from ssl_core.regression.supervised import SupervisedRegressor
-from ssl_core.trees.forests import Forest, grow_forest
+from ssl_core.utils.arrays import Array
 
 MIN_SPREAD = 0.001**0.5
 """As in Weka, a node with under a thousandth of the root's variance is pure."""
 
 
+@stored("regression.forest")
 class ForestRegressor(SupervisedRegressor):
     """A random forest of unpruned trees on bootstrap samples (Breiman 2001), on labels only.
 

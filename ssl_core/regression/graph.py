@@ -7,18 +7,21 @@ from pydantic import PositiveFloat, PositiveInt
 from sklearn.linear_model import RidgeCV
 
 from ssl_core.base import RegressionMethod
-from ssl_core.features import Array, Features, Matrix
-from ssl_core.graph import solvers
-from ssl_core.graph.model import GraphGeometry, NodeValues
-from ssl_core.graph.weights import Edges, smoothness
 from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State
-from ssl_core.projection import ProjectedModel
-from ssl_core.regression.linear import LinearModel
+from ssl_core.models.equations import LinearModel
+from ssl_core.models.graph import solvers
+from ssl_core.models.graph.model import GraphGeometry, NodeValues
+from ssl_core.models.graph.weights import Edges, smoothness
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.decomposition import ProjectedModel
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, Matrix
 
 RIDGE_PENALTIES = np.geomspace(1e-3, 1e4, 15)
 FEWEST_LABELS_FOR_TREND = 3
 
 
+@stored("trend_and_nodes")
 @dataclass(frozen=True)
 class TrendAndNodes(Model):
     """A linear trend, plus what the nodes near a row add to it."""
@@ -30,6 +33,7 @@ class TrendAndNodes(Model):
         return self.trend.predict(X) + self.nodes.predict(X)[:, 0]
 
 
+@stored("regression.graph")
 class GraphRegressor(RegressionMethod[GraphGeometry]):
     """Join each row to its nearest neighbours, and find values that fit the labels and vary little along the edges.
 

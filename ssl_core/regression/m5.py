@@ -7,21 +7,24 @@ import numpy as np
 from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
-from ssl_core.features import Array, Features
 from ssl_core.loop import Description, Model
-from ssl_core.parallel import map_rows
-from ssl_core.regression.linear import LinearModel
+from ssl_core.models.equations import LinearModel
+from ssl_core.models.trees.growing import Columns, grow_trees
+from ssl_core.models.trees.pruning import prune
+from ssl_core.models.trees.splitting import DEVIATION
+from ssl_core.models.trees.structure import Trees
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
 from ssl_core.regression.supervised import SupervisedRegressor
-from ssl_core.trees.growing import Columns, grow_trees
-from ssl_core.trees.pruning import prune
-from ssl_core.trees.splitting import DEVIATION
-from ssl_core.trees.structure import Trees
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import map_rows
 
 MIN_LEAF = 2
 """So a node of under 4 rows is not split."""
 MIN_SPREAD = 0.05
 
 
+@stored("model_tree")
 @dataclass(frozen=True)
 class ModelTree(Model):
     """One tree and, for each of its nodes, the smoothed equation and the number of training rows."""
@@ -68,6 +71,7 @@ class ModelTree(Model):
         return f"{name} <= {threshold:.10g}", f"{name} > {threshold:.10g}"
 
 
+@stored("regression.m5")
 class M5Regressor(SupervisedRegressor):
     """A pruned and smoothed model tree (Quinlan 1992; Wang and Witten 1997), on labels only.
 

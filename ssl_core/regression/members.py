@@ -10,15 +10,18 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from ssl_core.features import Array, Features
 from ssl_core.loop import Description, Model, derive_seed
-from ssl_core.parallel import map_rows
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
 from ssl_core.regression.supervised import SupervisedRegressor
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import map_rows
 
 _SHARED_GENERATOR = threading.Lock()
 """All of a process's liblinear and libsvm fits draw from one random generator, so they take turns."""
 
 
+@stored("user_model")
 @dataclass(frozen=True)
 class UserModel(Model):
     """A fitted regressor that the user supplied."""
@@ -29,6 +32,7 @@ class UserModel(Model):
         return map_rows(lambda rows: np.asarray(self.estimator.predict(rows.copy()), np.float64).reshape(len(rows)), X)
 
 
+@stored("mean_model")
 @dataclass(frozen=True)
 class MeanModel(Model):
     """The mean of named members."""

@@ -6,12 +6,14 @@ from typing import Self
 import numpy as np
 from numba import njit
 
-from ssl_core.features import Array
-from ssl_core.graph.neighbors import insert_neighbor, without_self
 from ssl_core.loop import Model
-from ssl_core.parallel import map_rows
+from ssl_core.models.graph.neighbors import insert_neighbor, without_self
+from ssl_core.persistence.tags import stored
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import map_rows
 
 
+@stored("neighbor_mean")
 @dataclass(frozen=True)
 class NeighborMean(Model):
     """The mean of the `values` of the `k` nearest points, by the Minkowski distance of order `p`.

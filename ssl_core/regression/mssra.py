@@ -9,17 +9,20 @@ from sklearn.base import BaseEstimator, is_regressor
 
 from ssl_core.base import RegressionMethod
 from ssl_core.errors import InputError
-from ssl_core.features import Array, Features
 from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed
-from ssl_core.parallel import thread_map
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
 from ssl_core.regression.forest import ForestRegressor
 from ssl_core.regression.m5 import M5Regressor
 from ssl_core.regression.members import MeanModel, fit_member, member_names
 from ssl_core.regression.selection import narrowest_rows
 from ssl_core.regression.supervised import Deferred
 from ssl_core.regression.svr import SVRRegressor
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import thread_map
 
 
+@stored("regression.mssra")
 class MSSRARegressor(RegressionMethod[Geometry]):
     """The multi-scheme semi-supervised regression algorithm (Fazakis, Karlos, Kotsiantis and Sgarbas 2019).
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ssl_core.features import Array
 from ssl_core.loop import Model
-from ssl_core.parallel import map_rows, thread_map
+from ssl_core.models.trees.forests import Forest
 from ssl_core.regression.members import UserModel
-from ssl_core.trees.forests import Forest
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import map_rows, thread_map
 
 FIRST_BATCH = 256
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import cached_property
 
 from ssl_core.base import RegressionMethod
-from ssl_core.features import Array
 from ssl_core.loop import NOTHING_TO_ITERATE, Geometry, Model, State
+from ssl_core.utils.arrays import Array
 
 
 class Deferred(Model):

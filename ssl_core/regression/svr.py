@@ -8,11 +8,12 @@ from numba import njit
 from pydantic import Field
 from scipy.spatial.distance import cdist
 
-from ssl_core.features import Array
 from ssl_core.loop import Model
-from ssl_core.parallel import map_rows
-from ssl_core.regression.linear import LinearModel
+from ssl_core.models.equations import LinearModel
+from ssl_core.persistence.tags import stored
 from ssl_core.regression.supervised import SupervisedRegressor
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import map_rows
 
 TOLERANCE = 1e-3
 """How far, as a share of the target's range, a row may lie on the wrong side of the tube at the solution."""
@@ -21,6 +22,7 @@ MAX_PASSES = 1000
 MAX_LANDMARKS = 1000
 
 
+@stored("kernel_expansion")
 @dataclass(frozen=True)
 class KernelExpansion(Model):
     """A sum of Gaussian bumps. `landmarks` are rows that are already shifted by `low` and divided by `width`."""
@@ -36,6 +38,7 @@ class KernelExpansion(Model):
         return map_rows(lambda rows: linear.predict(_bumps((rows - self.low) / self.width, self.landmarks)), X, 512)
 
 
+@stored("regression.svr")
 class SVRRegressor(SupervisedRegressor):
     """ε-insensitive support vector regression on labels only, with an unpenalised bias.
 

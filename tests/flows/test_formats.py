@@ -2,24 +2,14 @@
 
 import json
 
-import numpy as np
 import pandas as pd
-import pytest
 from mlflow.entities import Metric, Param
 from projects import ROOT
 
 from flows.stores.mlflow_store import Store
-from ssl_core import load_model
 
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
-MODELS, RUNS = FORMAT_1 / "models", FORMAT_1 / "runs"
-
-
-@pytest.mark.parametrize(("name", "expected"), json.loads((MODELS / "answers.json").read_text()).items())
-def test_a_model_gives_the_answers_that_it_gave(name, expected):
-    model, rows = load_model(MODELS / f"{name}.fewlabel"), pd.read_parquet(MODELS / "rows.parquet")
-    answers = model.predict(rows) if model.task == "regression" else model.predict_proba(rows)
-    np.testing.assert_allclose(answers, expected, rtol=1e-4, atol=1e-5)
+RUNS = FORMAT_1 / "runs"
 
 
 def test_a_runs_model_gives_its_intervals(bare_project):

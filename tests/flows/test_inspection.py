@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from flows.inspection import inspect_file
-from ssl_core.tables.options import ReadOptions
+from ssl_core.io.options import ReadOptions
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ every_regressor = methods("regression")
 every_classifier = methods("classification")
 
 
-def door(task, name):
+def by_name(task, name):
     return (FewLabelRegressor if task == "regression" else FewLabelClassifier)(name, random_state=0)
 
 
@@ -80,20 +80,26 @@ def assert_sound(model, X):
         np.testing.assert_allclose(result.sum(axis=1), 1)
 
 
+NOT_FOR_US = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "a weight of 0 leaves a row unlabelled, and does not remove it"
+    for kind in ("dense", "sparse")
+}
+
+
 @every_method
 def test_check_estimator(task, name):
-    check_estimator(estimator(task, name), on_skip=None)
+    check_estimator(estimator(task, name), on_skip=None, expected_failed_checks=NOT_FOR_US)
 
 
 @pytest.mark.parametrize("model", [FewLabelRegressor("svr"), FewLabelClassifier("gaussian_em")], ids=repr)
-def test_check_estimator_on_the_front_doors(model):
-    check_estimator(model, on_skip=None)
+def test_check_estimator_on_the_table_estimators(model):
+    check_estimator(model, on_skip=None, expected_failed_checks=NOT_FOR_US)
 
 
 @every_method
 def test_fills_in_the_blanks_and_keeps_given_labels(task, name):
     X, truth, y = table(task)
-    model = door(task, name).fit(X, y)
+    model = by_name(task, name).fit(X, y)
     np.testing.assert_array_equal(model.transduction_[:N_GIVEN], y[:N_GIVEN])
     limit = 0.7 if task == "regression" else 0.15
     assert error(task, model.transduction_[N_GIVEN:], truth[N_GIVEN:]) < limit
@@ -107,11 +113,11 @@ def test_fills_in_the_blanks_and_keeps_given_labels(task, name):
 @every_method
 def test_a_step_is_pure_and_a_stored_state_resumes_bit_for_bit(task, name):
     X, _, y = table(task)
-    unbroken = door(task, name).fit(X, y)
-    resumed = door(task, name)
+    unbroken = by_name(task, name).fit(X, y)
+    resumed = by_name(task, name)
 
     def step_in_a_new_life(state):
-        problem = resumed.pose(X, y)
+        problem = resumed.make_problem(X, y)
         before = stored(state)
         after, predictor = problem.method.step(problem.geometry, state)
         assert stored(state) == before
@@ -121,8 +127,8 @@ def test_a_step_is_pure_and_a_stored_state_resumes_bit_for_bit(task, name):
         assert np.isfinite(after.labels[after.labeled]).all()
         return load_model(io.BytesIO(stored(replace(after, metrics=dict(after.metrics)))))
 
-    problem = resumed.pose(X, y)
-    resumed.conclude(problem, drive(problem.method, problem.geometry, problem.start(), step_in_a_new_life))
+    problem = resumed.make_problem(X, y)
+    resumed.finalize(problem, drive(problem.method, problem.geometry, problem.start(), step_in_a_new_life))
     np.testing.assert_array_equal(resumed.transduction_, unbroken.transduction_)
     np.testing.assert_array_equal(answers(resumed, X), answers(unbroken, X))
 
@@ -136,7 +142,7 @@ def stored(value):
 @every_method
 def test_fit_twice_and_save_and_load(task, name):
     X, _, y = table(task)
-    model = door(task, name).fit(X, y)
+    model = by_name(task, name).fit(X, y)
     first = answers(model, X)
     np.testing.assert_array_equal(answers(model.fit(X[:90], y[:90]).fit(X, y), X), first)
     saved = stored(model)
@@ -147,7 +153,7 @@ def test_fit_twice_and_save_and_load(task, name):
 @every_method
 def test_columns_are_matched_by_name(task, name):
     X, _, y = table(task)
-    model = door(task, name).fit(X, y)
+    model = by_name(task, name).fit(X, y)
     np.testing.assert_array_equal(answers(model, X.iloc[:, ::-1].assign(extra="x")), answers(model, X))
     with pytest.raises(InputError, match="f2"):
         model.predict(X.drop(columns="f2"))
@@ -157,7 +163,7 @@ def test_columns_are_matched_by_name(task, name):
 @pytest.mark.parametrize("n_unlabeled", [0, 1, 2])
 def test_hardly_any_unlabeled_rows(task, name, n_unlabeled):
     X, _, y = table(task, N_GIVEN + n_unlabeled)
-    model = door(task, name).fit(X, y)
+    model = by_name(task, name).fit(X, y)
     assert model.stop_reason_
     assert not pd.isna(model.transduction_).any()
     assert_sound(model, X)
@@ -167,21 +173,21 @@ def test_hardly_any_unlabeled_rows(task, name, n_unlabeled):
 def test_no_labels(task, name):
     X, _, _ = table(task)
     with pytest.raises(InputError, match="No row has a label"):
-        door(task, name).fit(X, [None] * len(X))
+        by_name(task, name).fit(X, [None] * len(X))
 
 
 @every_method
 def test_categories_and_missing_values(task, name):
     X, _, y = table(task)
     X = X.mask(np.random.default_rng(0).random(X.shape) < 0.05).assign(site=np.resize(["a", "b", None, "c"], len(X)))
-    assert_sound(door(task, name).fit(X, y), X.assign(site="never seen"))
+    assert_sound(by_name(task, name).fit(X, y), X.assign(site="never seen"))
 
 
 @every_method
 def test_features_on_very_different_scales(task, name):
     X, truth, y = table(task)
-    plain = error(task, door(task, name).fit(X, y).transduction_, truth)
-    scaled = error(task, door(task, name).fit(X * [1e-6, 1e6, 1, 1e3, 1e-3, 1e9], y).transduction_, truth)
+    plain = error(task, by_name(task, name).fit(X, y).transduction_, truth)
+    scaled = error(task, by_name(task, name).fit(X * [1e-6, 1e6, 1, 1e3, 1e-3, 1e9], y).transduction_, truth)
     assert scaled <= plain * 1.15 + 0.03
 
 
@@ -197,7 +203,7 @@ def test_constant_and_duplicate_columns_and_more_features_than_labels(task, name
 def test_many_duplicate_rows(task, name):
     X, truth, y = table(task)
     copies = np.concatenate([np.arange(N_ROWS), np.repeat([0, 1, N_ROWS - 1], 40)])
-    model = door(task, name).fit(X.iloc[copies], np.concatenate([y, np.full(120, np.nan)]))
+    model = by_name(task, name).fit(X.iloc[copies], np.concatenate([y, np.full(120, np.nan)]))
     assert_sound(model, X)
     assert error(task, model.transduction_[:N_ROWS], truth) < (0.7 if task == "regression" else 0.25)
 
@@ -206,7 +212,7 @@ def test_many_duplicate_rows(task, name):
 def test_an_island_without_labels(task, name):
     X, _, y = table(task)
     X.iloc[-30:] += 40
-    model = door(task, name).fit(X, y)
+    model = by_name(task, name).fit(X, y)
     assert_sound(model, X)
     if task == "classification":
         np.testing.assert_allclose(model.label_distributions_.sum(axis=1), 1)
@@ -219,9 +225,9 @@ def test_an_island_without_labels(task, name):
 def test_one_wild_value(task, name, row):
     X, truth, y = table(task)
     X += 500
-    clean = door(task, name).fit(X, y).predict(X)
+    clean = by_name(task, name).fit(X, y).predict(X)
     X.iloc[row, 0] = 1e6
-    wild = door(task, name).fit(X, y).predict(X)
+    wild = by_name(task, name).fit(X, y).predict(X)
     others = np.arange(N_ROWS) != row
     assert error(task, wild[others], clean[others]) < (0.35 if task == "regression" else 0.05)
     if task == "regression":
@@ -232,8 +238,8 @@ def test_one_wild_value(task, name, row):
 def test_sparse_input_gives_the_dense_result(task, name):
     X, _, y = table(task)
     X = np.where(X.quantile(0.4) < X, X, 0)
-    dense = door(task, name).fit(X, y)
-    from_sparse = door(task, name).fit(sparse.csr_array(X), y)
+    dense = by_name(task, name).fit(X, y)
+    from_sparse = by_name(task, name).fit(sparse.csr_array(X), y)
     np.testing.assert_allclose(answers(from_sparse, sparse.csr_array(X)), answers(dense, X), atol=1e-4)
 
 
@@ -262,10 +268,10 @@ def test_cross_validation_scores_real_labels_only(task, name):
     X, truth, _ = table(task, 90)
     y = np.where(np.arange(90) % 2, truth, np.nan)
     folds = KFold(2)
-    scores = cross_val_score(door(task, name), X, y, cv=folds, error_score="raise")
+    scores = cross_val_score(by_name(task, name), X, y, cv=folds, error_score="raise")
     train, test = next(folds.split(X))
     real = test[test % 2 == 1]
-    assert scores[0] == pytest.approx(door(task, name).fit(X.iloc[train], y[train]).score(X.iloc[real], truth[real]))
+    assert scores[0] == pytest.approx(by_name(task, name).fit(X.iloc[train], y[train]).score(X.iloc[real], truth[real]))
 
 
 def test_grid_search_on_partly_labeled_rows():
@@ -278,9 +284,9 @@ def test_grid_search_on_partly_labeled_rows():
 @every_regressor
 def test_predictions_follow_the_target_units(task, name):
     X, truth, y = table(task)
-    plain = door(task, name).fit(X, y).predict(X)
+    plain = by_name(task, name).fit(X, y).predict(X)
     for scale, shift in [(1e-6, 0), (1e6, -3e7)]:
-        converted = door(task, name).fit(X, y * scale + shift).predict(X)
+        converted = by_name(task, name).fit(X, y * scale + shift).predict(X)
         assert error(task, (converted - shift) / scale, plain) < 0.05
         assert error(task, (converted - shift) / scale, truth) == pytest.approx(error(task, plain, truth), abs=0.02)
 
@@ -289,7 +295,7 @@ def test_predictions_follow_the_target_units(task, name):
 def test_minus_one_and_zero_are_ordinary_values(task, name):
     X, _, y = table(task)
     y[:2] = -1, 0
-    model = door(task, name).fit(X, y)
+    model = by_name(task, name).fit(X, y)
     assert model.transduction_[:2].tolist() == [-1, 0]
     assert (model.labeled_iter_[:2] == 0).all()
 
@@ -297,15 +303,15 @@ def test_minus_one_and_zero_are_ordinary_values(task, name):
 @every_regressor
 def test_a_constant_target(task, name):
     X, _, y = table(task)
-    np.testing.assert_allclose(door(task, name).fit(X, y * 0 + 7).predict(X), 7, atol=1e-6)
+    np.testing.assert_allclose(by_name(task, name).fit(X, y * 0 + 7).predict(X), 7, atol=1e-6)
 
 
 @every_classifier
 def test_renamed_classes(task, name):
     X, _, y = table(task)
-    plain = door(task, name).fit(X, y)
+    plain = by_name(task, name).fit(X, y)
     for names in [["zebra", "ant", "moth"], [1, -1, 2]]:
-        renamed = door(task, name).fit(X, [None if np.isnan(code) else names[int(code)] for code in y])
+        renamed = by_name(task, name).fit(X, [None if np.isnan(code) else names[int(code)] for code in y])
         assert renamed.classes_.tolist() == sorted(names)
         assert renamed.transduction_.tolist() == [names[int(code)] for code in plain.transduction_]
         assert renamed.predict(X).tolist() == [names[int(code)] for code in plain.predict(X)]
@@ -315,14 +321,14 @@ def test_renamed_classes(task, name):
 def test_one_class_only(task, name):
     X, _, y = table(task)
     with pytest.raises(InputError, match="one class"):
-        door(task, name).fit(X, y * 0)
+        by_name(task, name).fit(X, y * 0)
 
 
 @every_classifier
 def test_a_class_with_one_labeled_row(task, name):
     X, _, y = table(task)
     y[np.flatnonzero(y == 2)[1:]] = np.nan
-    model = door(task, name).fit(X, y)
+    model = by_name(task, name).fit(X, y)
     assert model.classes_.tolist() == [0, 1, 2]
     assert_sound(model, X)
 

@@ -28,11 +28,11 @@ def first_labels(y, n_given):
 
 def assessed(X, y, method="mssra", params=None, ratio=None, **split_options):
     """The assessment and the split. The task is classification if `y` is not numeric."""
-    door = (FewLabelRegressor if y.dtype == float else FewLabelClassifier)(method, params)
-    split = split_by_ratio(X, y, door.task, ratio, 0, **split_options)
-    problem = door.pose(split.X_train, split.y_train)
+    estimator = (FewLabelRegressor if y.dtype == float else FewLabelClassifier)(method, params)
+    split = split_by_ratio(X, y, estimator.task, ratio, 0, **split_options)
+    problem = estimator.make_problem(split.X_train, split.y_train)
     state = drive(problem.method, problem.geometry, problem.start())
-    return assess(door.conclude(problem, state), problem, state, split), split
+    return assess(estimator.finalize(problem, state), problem, state, split), split
 
 
 def trial_of(truth, method, twin, units=None, guess=None):

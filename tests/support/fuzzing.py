@@ -17,10 +17,10 @@ import numpy as np
 import pandas as pd
 
 from ssl_core.errors import InputError
-from ssl_core.tables.encoding import fit_encoder
-from ssl_core.tables.reading import iter_tables, open_table
-from ssl_core.tables.target import choose_target
-from ssl_core.tables.writing import write_table
+from ssl_core.io.reading import iter_tables, open_table
+from ssl_core.io.writing import write_table
+from ssl_core.preprocessing.encoding import fit_encoder
+from ssl_core.preprocessing.target_column import choose_target
 
 SEEDS = {
     "csv": b'Title\n\nid,day,"a, b",note,y\n007,2024-01-05,1.5,"x\ny",3\n008,2024-02-05,"1,200.5",NA,\n'

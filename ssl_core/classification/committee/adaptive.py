@@ -8,11 +8,10 @@ import numpy as np
 from ssl_core.classification.committee.learners import KERNEL_RIDGE, Similarities, fit_kernel_ridge
 from ssl_core.classification.committee.member import Lesson, Member, Steps, read
 from ssl_core.classification.committee.spaces import Space
-from ssl_core.classification.linear import one_hot
-from ssl_core.features import Array, Matrix
-from ssl_core.parallel import thread_map
-from ssl_core.sampling import evenly_spaced
-from ssl_core.scaling import Scaling
+from ssl_core.models.linear import one_hot
+from ssl_core.preprocessing.scaling import Scaling
+from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
+from ssl_core.utils.parallel import thread_map
 
 LANDMARKS, DRAFT_LANDMARKS, GRADIENT_ROWS, MOST_ROWS = 300, 150, 300, 3000
 RATE, SHRINKAGE, STUDENT_RIDGE = 1.5, 0.1, 0.2

@@ -7,11 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from ssl_core.classification.views import fit_view_scaling
-from ssl_core.features import Array, Features, Matrix
-from ssl_core.graph.neighbors import nearest
-from ssl_core.graph.weights import distinct_rows
-from ssl_core.sampling import evenly_spaced
-from ssl_core.scaling import Scaling
+from ssl_core.models.graph.neighbors import nearest
+from ssl_core.models.graph.weights import distinct_rows
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import Scaling
+from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 
 MOST_ROWS, MOST_NEIGHBORS = 1000, 5
 FEWEST_ROWS, MOST_FEATURES, RIDGE = 10, 2000, 0.01
@@ -20,6 +21,7 @@ LEAST_FAMILIARITY = 1e-6
 """Even the strangest row keeps the order of its classes."""
 
 
+@stored("familiarity")
 @dataclass(frozen=True)
 class Familiarity:
     """Compares a row's gap to the labelled rows with the gaps among those.

@@ -7,16 +7,16 @@ from scipy import linalg
 
 from ssl_core.classification.committee.member import Lesson, Member, Steps, read
 from ssl_core.classification.committee.spaces import Columns, Dense
-from ssl_core.classification.landmarks import squared_distances
-from ssl_core.classification.linear import LinearModel, fit_logistic
-from ssl_core.features import Array, Matrix
 from ssl_core.loop import derive_seed
-from ssl_core.parallel import map_rows, thread_map
-from ssl_core.sampling import evenly_spaced
-from ssl_core.trees import growing
-from ssl_core.trees.forests import Forest
-from ssl_core.trees.splitting import RANDOM
-from ssl_core.trees.structure import Trees
+from ssl_core.models.landmarks import squared_distances
+from ssl_core.models.linear import LinearModel, fit_logistic
+from ssl_core.models.trees import growing
+from ssl_core.models.trees.forests import Forest
+from ssl_core.models.trees.splitting import RANDOM
+from ssl_core.models.trees.structure import Trees
+from ssl_core.persistence.tags import stored
+from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
+from ssl_core.utils.parallel import map_rows, thread_map
 
 KERNEL_RIDGE = 0.05
 MOST_LANDMARKS, MOST_RIDGE_ROWS = 800, 20_000
@@ -26,6 +26,7 @@ MOST_LEAVES, MOST_TREE_CELLS, MOST_TREE_ROWS = 4000, 20_000_000, 2_000_000
 MOST_TREE_COLUMNS = 2000
 
 
+@stored("least_squares")
 @dataclass(frozen=True)
 class LeastSquares(LinearModel):
     """A linear model whose scores are the shares."""
@@ -34,6 +35,7 @@ class LeastSquares(LinearModel):
         return self.margins(X)
 
 
+@stored("similarities")
 @dataclass(frozen=True)
 class Similarities:
     """The Matérn 3/2 kernel between a row and each landmark, which falls off at this `rate`."""

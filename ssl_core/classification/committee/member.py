@@ -6,8 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ssl_core.features import Array, Matrix
 from ssl_core.loop import Model
+from ssl_core.persistence.tags import stored
+from ssl_core.utils.arrays import Array, Matrix
 
 
 class Step(Protocol):
@@ -45,6 +46,7 @@ class Lesson:
     seed: int
 
 
+@stored("member")
 @dataclass(frozen=True)
 class Member(Model):
     """One way to read rows, and a head for each subset of the lesson.

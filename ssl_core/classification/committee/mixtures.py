@@ -5,10 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from ssl_core.classification.linear import one_hot, softmax
-from ssl_core.features import Array
-from ssl_core.graph.neighbors import nearest, refine_centres
-from ssl_core.parallel import thread_map
+from ssl_core.models.graph.neighbors import nearest, refine_centres
+from ssl_core.models.linear import one_hot, softmax
+from ssl_core.persistence.tags import stored
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import thread_map
 
 SIZES = (2, 3, 4, 6, 8, 12, 16, 24)
 MOST_ROWS, ROWS_PER_CLUSTER = 2000, 10
@@ -17,6 +18,7 @@ BLUR = 0.01
 SOFTNESS = 2.0
 
 
+@stored("memberships")
 @dataclass(frozen=True)
 class Memberships:
     """A Gaussian's log-density is linear in a row's `_moments`, so one product serves every cluster of every mixture.

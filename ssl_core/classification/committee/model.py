@@ -9,11 +9,13 @@ import pandas as pd
 from ssl_core.classification.committee.familiarity import Familiarity
 from ssl_core.classification.committee.member import Member
 from ssl_core.classification.committee.weights import Trust
-from ssl_core.classification.linear import softmax
 from ssl_core.classification.views import Views
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import Description, Model
-from ssl_core.parallel import map_rows
+from ssl_core.models.linear import softmax
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parallel import map_rows
 
 BLOCK_ROWS = 2048
 
@@ -34,6 +36,7 @@ class Blend(Model):
         return softmax(self.familiarity.of(rows)[:, None] * scores)
 
 
+@stored("class_committee")
 @dataclass(frozen=True)
 class Committee(Model):
     """The members that earned a weight, and the record of all that were tried.

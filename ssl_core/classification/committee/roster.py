@@ -16,13 +16,13 @@ from ssl_core.classification.committee.spaces import Columns, Dense, Directions,
 from ssl_core.classification.committee.spectral import fit_graph_features
 from ssl_core.classification.two_views import subset
 from ssl_core.classification.views import Views, fit_view_scaling
-from ssl_core.features import Array, Features, Matrix
 from ssl_core.loop import Geometry, Method, Model, solve
-from ssl_core.parallel import thread_map
-from ssl_core.projection import fit_components, fit_denoising
-from ssl_core.sampling import evenly_spaced
-from ssl_core.scaling import fit_scaling
-from ssl_core.tails import fit_compressed_scaling
+from ssl_core.preprocessing.decomposition import fit_components, fit_denoising
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import fit_scaling
+from ssl_core.preprocessing.tails import fit_compressed_scaling
+from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
+from ssl_core.utils.parallel import thread_map
 
 type Roster = dict[str, Recipe]
 

@@ -7,16 +7,18 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ssl_core.classification.committee.member import Step, Steps, read
-from ssl_core.features import Array, Features, Matrix
-from ssl_core.graph.neighbors import nearest
-from ssl_core.sampling import evenly_spaced
-from ssl_core.scaling import Scaling, column_variances
+from ssl_core.models.graph.neighbors import nearest
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import Scaling, column_variances
+from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 
 MOST_COMPONENTS = 64
 RANK_KNOTS = 65
 LOCAL_ROWS, LOCAL_NEIGHBORS, LOCAL_SHRINKAGE = 1500, 5, 0.05
 
 
+@stored("dense")
 @dataclass(frozen=True)
 class Dense:
     """For a block of narrow rows, which may have come sparse."""
@@ -25,6 +27,7 @@ class Dense:
         return X.toarray() if sparse.issparse(X) else X
 
 
+@stored("columns")
 @dataclass(frozen=True)
 class Columns:
     """Some of the features."""
@@ -35,6 +38,7 @@ class Columns:
         return X[:, self.indices]
 
 
+@stored("ranks")
 @dataclass(frozen=True)
 class Ranks:
     """Replaces each number by its rank, with a variance near 1, so that a long tail does not decide every distance.
@@ -63,6 +67,7 @@ class Ranks:
         return np.ascontiguousarray(ranked.T)
 
 
+@stored("affine")
 @dataclass(frozen=True)
 class Affine:
     """`X @ matrix + shift`"""
@@ -74,6 +79,7 @@ class Affine:
         return X @ self.matrix + self.shift
 
 
+@stored("directions")
 @dataclass(frozen=True)
 class Directions:
     """Brings each row to length 1, so that distances measure angles."""

@@ -6,14 +6,16 @@ import numpy as np
 from numba import njit
 from scipy import linalg, sparse
 
-from ssl_core.features import Array
-from ssl_core.graph.weights import Affinity, build_graph
+from ssl_core.models.graph.weights import Affinity, build_graph
+from ssl_core.persistence.tags import stored
+from ssl_core.utils.arrays import Array
 
 N_NEIGHBORS, N_FUNCTIONS = 10, 128
 NEAR_SOFTENING, FAR_SOFTENING, N_FAR_FUNCTIONS = 0.05, 0.0003, 48
 ROUNDS, MOST_DEGREE, LOG_GAIN = 4, 40, 9.0
 
 
+@stored("graph_features")
 @dataclass(frozen=True)
 class GraphFeatures:
     """A row takes the weighted mean of its neighbours' (n_nodes, n_functions) `values`, or zeros if none is near."""

@@ -3,9 +3,8 @@
 import numpy as np
 
 from ssl_core.classification.committee.member import Member
-from ssl_core.features import Array, Matrix
-from ssl_core.folds import dealt_folds, inseparable_units
-from ssl_core.sampling import evenly_spaced
+from ssl_core.evaluation.folds import dealt_folds, inseparable_units
+from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 
 MOST_HELD_OUT = 3000
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssl_core.classification.balance import top_two_gap
-from ssl_core.classification.linear import log_sum_exp
-from ssl_core.features import Array
-from ssl_core.stacking import convex_weights
+from ssl_core.ensemble.stacking import convex_weights
+from ssl_core.models.linear import log_sum_exp
+from ssl_core.persistence.tags import stored
+from ssl_core.utils.arrays import Array
 
 PULL_TO_EQUAL = 25.0
 SMALLEST_WEIGHT = 0.02
@@ -16,6 +17,7 @@ USUAL_SHARPNESS = 5.0
 SHARPNESSES = np.geomspace(0.5, 40, 60)
 
 
+@stored("trust")
 @dataclass(frozen=True)
 class Trust:
     """The members' weights, and the evidence for them.

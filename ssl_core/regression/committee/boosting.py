@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ssl_core.features import Array
-from ssl_core.parallel import thread_map
+from ssl_core.models.trees.forests import Forest
+from ssl_core.models.trees.growing import Columns, grow_trees
+from ssl_core.models.trees.structure import Trees
 from ssl_core.regression.committee.lesson import Fit, Lesson
-from ssl_core.trees.forests import Forest
-from ssl_core.trees.growing import Columns, grow_trees
-from ssl_core.trees.structure import Trees
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import thread_map
 
 RATE = 0.07
 ROUNDS = 120

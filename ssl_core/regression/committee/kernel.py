@@ -12,7 +12,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from ssl_core.features import Array
+from ssl_core.persistence.tags import stored
+from ssl_core.utils.arrays import Array
 
 SHARED_SPREADS = np.array([1.0, 2.0, 1.0, 1.5])
 """The prior deviations of the logarithms of the amplitude, the noise, the typical relevance and the typical slope."""
@@ -32,6 +33,7 @@ class Settings(NamedTuple):
         return np.hstack([rows * self.relevances, rows @ self.mixtures]), rows * self.slopes
 
 
+@stored("kernel")
 @dataclass(frozen=True)
 class Kernel:
     """A family of covariances.

@@ -6,9 +6,10 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from ssl_core.features import Array
 from ssl_core.loop import Model
+from ssl_core.persistence.tags import stored
 from ssl_core.regression.committee.views import Views
+from ssl_core.utils.arrays import Array
 
 N_FOLDS = 5
 REACH = 1.0
@@ -69,6 +70,7 @@ class Member(Protocol):
     def fit(self, lesson: Lesson, tuned: Array | None = None) -> Fit: ...
 
 
+@stored("linked_model")
 @dataclass(frozen=True)
 class LinkedModel(Model):
     """A model's answers, looked up in a rising table, and held within its ends."""

@@ -6,11 +6,12 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
-from ssl_core.features import Array, Features
-from ssl_core.graph.model import NodeValues
-from ssl_core.graph.weights import build_graph
-from ssl_core.projection import fit_denoising
-from ssl_core.sampling import evenly_spaced
+from ssl_core.models.graph.model import NodeValues
+from ssl_core.models.graph.weights import build_graph
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.decomposition import fit_denoising
+from ssl_core.preprocessing.features import Features
+from ssl_core.utils.arrays import Array, evenly_spaced
 
 MOST_NODES = 1200
 N_NEIGHBORS = 12
@@ -19,6 +20,7 @@ LEAK = 1e-3
 """A walk on the graph ends with about this chance a step. That keeps separate clusters a finite distance apart."""
 
 
+@stored("manifold")
 @dataclass(frozen=True)
 class Manifold:
     """The graph's smoothest eigenvectors, scaled so that distance measures how long a random walk takes."""

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ssl_core.features import Array, Features
 from ssl_core.loop import Description, Model
-from ssl_core.parallel import map_rows
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
 from ssl_core.regression.committee.roster import ALL_ROWS, LABELS_ONLY, PSEUDO_LABELS
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import map_rows
 
 
+@stored("seat")
 @dataclass(frozen=True)
 class Seat:
     """A member's standing: what it learnt from, its weight, and its held-out RMSE in the target's units."""
@@ -22,6 +25,7 @@ class Seat:
     error: float
 
 
+@stored("regression_committee")
 @dataclass(frozen=True)
 class Committee(Model):
     """The weighted mean of `models`, which are those of the `seats` with any weight, in order."""

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ssl_core.features import Array
 from ssl_core.loop import Model
-from ssl_core.parallel import thread_map
 from ssl_core.regression.committee.lesson import Fit, Lesson, LinkedModel
 from ssl_core.regression.m5 import M5Regressor
 from ssl_core.regression.members import MeanModel
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import thread_map
 
 TREES_A_FOLD = 4
 ROW_SHARE = 0.85

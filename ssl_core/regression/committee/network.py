@@ -5,11 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from ssl_core.features import Array
 from ssl_core.loop import Model
-from ssl_core.parallel import map_rows
+from ssl_core.persistence.tags import stored
 from ssl_core.regression.committee.lesson import Fit, Lesson
 from ssl_core.regression.committee.views import View
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import map_rows
 
 DECAY = 1.0
 SPARSITY = 25.0
@@ -25,6 +26,7 @@ SOFT_LIMIT = 5.0
 """Scaled features level off towards this, so that a far row cannot run away along a straight line."""
 
 
+@stored("networks")
 @dataclass(frozen=True)
 class Networks(Model):
     """Two layers of rectified linear units each. `weights` is (n_folds, n_weights)."""

@@ -6,12 +6,13 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from ssl_core.features import Array
 from ssl_core.loop import Model
-from ssl_core.parallel import map_rows, thread_map
+from ssl_core.persistence.tags import stored
 from ssl_core.regression.committee.kernel import MIXTURE_SPREAD, Kernel, invert
 from ssl_core.regression.committee.lesson import Fit, Lesson
 from ssl_core.regression.committee.views import View, ViewName
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import map_rows, thread_map
 
 MOST_TUNING_ROWS = 400
 MOST_ANCHORS = 1500
@@ -60,6 +61,7 @@ class Process:
         return Fit(model, held_out, replace(model, posteriors=blind).by_fold, np.array(vectors))
 
 
+@stored("posterior")
 @dataclass(frozen=True)
 class Posterior:
     """The posterior mean under one vector of settings: bumps at the `anchors`, and a plane."""
@@ -80,6 +82,7 @@ class Posterior:
         return answers
 
 
+@stored("process_model")
 @dataclass(frozen=True)
 class ProcessModel(Model):
     view: View

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ssl_core.features import Array
-from ssl_core.stacking import convex_weights
+from ssl_core.ensemble.stacking import convex_weights
+from ssl_core.utils.arrays import Array
 
 N_DRAWS = 40
 SHRINKAGE = 5.0

@@ -6,9 +6,11 @@ from typing import Literal, Protocol
 import numpy as np
 from scipy import linalg
 
-from ssl_core.features import Array, Features
-from ssl_core.projection import Projection
-from ssl_core.scaling import Scaling
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.decomposition import Projection
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import Scaling
+from ssl_core.utils.arrays import Array
 
 MOST_AXES, ROWS_AN_AXIS = 100, 4
 """Axes from fewer rows each would fit those rows so closely that no new row looked like them."""
@@ -25,6 +27,7 @@ type ViewName = Literal["scaled", "components", "surprises", "manifold"]
 type Views = dict[ViewName, View]
 
 
+@stored("surprises")
 @dataclass(frozen=True)
 class Surprises:
     """The features, their leading components, and how far each lies from what the others predict of it.

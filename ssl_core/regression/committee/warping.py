@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ssl_core.features import Array
 from ssl_core.regression.committee.lesson import Fit, Lesson, LinkedModel, Member
+from ssl_core.utils.arrays import Array
 
 POWERS = np.linspace(-0.45, 2.45, 30)
 """They miss 0 and 2, where the transform's formula has only a limit."""

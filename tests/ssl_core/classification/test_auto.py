@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs, make_circles, make_moons
 
-from ssl_core import FewLabelClassifier, parallel
+from ssl_core import FewLabelClassifier
 from ssl_core.classification import auto
 from ssl_core.classification.auto import STUDENT, AutoClassifier
 from ssl_core.loop import NONE_ACCEPTED
+from ssl_core.utils import parallel
 from tests.support.documents import documents
 
 
@@ -51,7 +52,7 @@ def test_the_description_gives_every_member_and_its_weight(moons):
 
 def test_each_iteration_enlarges_l_and_relabels_nothing():
     X, truth = blobs()
-    problem = AutoClassifier().pose(X, hide(truth, 20))
+    problem = AutoClassifier().make_problem(X, hide(truth, 20))
     state = problem.start()
     while state.stop_reason is None:
         before, state = state, problem.method.step(problem.geometry, state)[0]

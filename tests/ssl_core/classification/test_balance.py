@@ -7,7 +7,7 @@ from sklearn.datasets import make_blobs
 
 from ssl_core import FewLabelClassifier
 from ssl_core.classification.balance import assign_balanced, balancing_offsets, plausible_shares, quotas, shrunk_priors
-from ssl_core.classification.linear import softmax
+from ssl_core.models.linear import softmax
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)

@@ -28,7 +28,7 @@ def test_a_class_of_one_row_gets_the_floor_of_the_variance():
 def test_u_is_labeled_in_the_proportions_of_l_and_its_weight_doubles():
     table, _, y = documents(404, labels_per_class=2)
     y[3], y[4] = np.nan, 0
-    problem = FewLabelClassifier("co_em_svm", {"max_iter": 3, "unlabeled_weight": 1}).pose(table, y)
+    problem = FewLabelClassifier("co_em_svm", {"max_iter": 3, "unlabeled_weight": 1}).make_problem(table, y)
     state = problem.start()
     for weight in (0.25, 0.5, 1):
         state = problem.method.step(problem.geometry, state)[0]

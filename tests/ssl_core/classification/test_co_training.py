@@ -25,7 +25,7 @@ def test_rows_join_in_the_chosen_proportions_and_are_never_relabeled(proportions
     table, _, y = documents(labels_per_class=6)
     y[[5, 7, 9, 11]] = np.nan
     settings = {"proportions": proportions, "share": 0.3, "max_iter": 4}
-    problem = FewLabelClassifier("co_training", settings).pose(table, y)
+    problem = FewLabelClassifier("co_training", settings).make_problem(table, y)
     state = problem.start()
     while state.stop_reason is None:
         before, state = state, problem.method.step(problem.geometry, state)[0]

@@ -7,7 +7,7 @@ from sklearn.naive_bayes import MultinomialNB
 from ssl_core import FewLabelClassifier
 from ssl_core.classification.em_nb import EMNaiveBayes
 from ssl_core.classification.naive_bayes import TEXT_LENGTH, BayesGeometry, fit_naive_bayes
-from ssl_core.features import Features
+from ssl_core.preprocessing.features import Features
 from tests.support.documents import documents
 
 

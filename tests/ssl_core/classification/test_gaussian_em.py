@@ -7,9 +7,9 @@ from scipy.stats import multivariate_normal
 from ssl_core.classification import gaussian_em
 from ssl_core.classification.gaussian_em import GaussianEMClassifier
 from ssl_core.classification.gaussians import Shrinkage, fit_gaussians
-from ssl_core.features import Features
-from ssl_core.projection import ProjectedGeometry, Projection
-from ssl_core.scaling import Scaling
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, Projection
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import Scaling
 
 COVARIANCES = ["full", "tied", "diag"]
 
@@ -54,7 +54,7 @@ def test_densities_match_scipy(covariance):
 def test_the_penalised_likelihood_never_falls(seed, covariance, n_components, weight):
     X = np.random.default_rng(seed).normal(size=(80, 3)) + np.arange(80)[:, None] % 3
     y = np.where(np.arange(80) < 9, np.arange(80) % 3, np.nan)
-    problem = GaussianEMClassifier(covariance, n_components, weight, max_iter=10, tol=0).pose(X, y)
+    problem = GaussianEMClassifier(covariance, n_components, weight, max_iter=10, tol=0).make_problem(X, y)
     state, likelihoods = problem.start(), []
     while not state.stop_reason:
         state = problem.method.step(problem.geometry, state)[0]

@@ -5,10 +5,10 @@ import pytest
 from sklearn.datasets import make_circles
 from sklearn.metrics.pairwise import rbf_kernel
 
-from ssl_core.classification.landmarks import fit_landmarks
-from ssl_core.classification.linear import fit_svm
 from ssl_core.classification.s3vm import S3VM
 from ssl_core.loop import drive
+from ssl_core.models.landmarks import fit_landmarks
+from ssl_core.models.linear import fit_svm
 
 
 def objective(points, labels, cost):
@@ -22,7 +22,7 @@ def objective(points, labels, cost):
 def test_annealing_finds_the_best_of_all_balanced_labellings_of_ten_rows(kernel, seed):
     truth = np.arange(14) % 2
     X = np.random.default_rng(seed).normal(size=(14, 2)) + 2.5 * truth[:, None]
-    problem = S3VM(kernel, unlabeled_weight=1.0).pose(X, np.where(np.arange(14) < 4, truth, np.nan))
+    problem = S3VM(kernel, unlabeled_weight=1.0).make_problem(X, np.where(np.arange(14) < 4, truth, np.nan))
     found = drive(problem.method, problem.geometry, problem.start()).labels
     choices = combinations(range(10), int(found[4:].sum()))
     labellings = [np.append(truth[:4], np.isin(range(10), ones)) for ones in choices]

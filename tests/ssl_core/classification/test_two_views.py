@@ -45,7 +45,7 @@ def test_one_text_column_is_enough(name):
 @pytest.mark.parametrize("name", TWO_VIEW_METHODS)
 def test_each_iteration_logs_agreement_and_the_weight_of_u(name):
     table, _, y = documents()
-    problem = FewLabelClassifier(name).pose(table, y)
+    problem = FewLabelClassifier(name).make_problem(table, y)
     states = [problem.start()]
     while states[-1].stop_reason is None:
         states.append(problem.method.step(problem.geometry, states[-1])[0])

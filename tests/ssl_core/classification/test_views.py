@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from ssl_core import InputError
 from ssl_core.classification.views import bisect, choose_views
-from ssl_core.features import Features
+from ssl_core.preprocessing.features import Features
 
 
 def numbers(n_features):

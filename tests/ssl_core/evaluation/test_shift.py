@@ -2,8 +2,8 @@ import numpy as np
 from scipy import sparse
 
 from ssl_core.evaluation.shift import Shift, detect_shift
-from ssl_core.features import Features
-from ssl_core.scaling import fit_scaling
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import fit_scaling
 
 
 def shift_of(X, n_labeled=100):

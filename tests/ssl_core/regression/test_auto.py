@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_friedman1
 
-from ssl_core import AutoRegressor, MSSRARegressor, parallel
+from ssl_core import AutoRegressor, MSSRARegressor
 from ssl_core.loop import NO_UNLABELED_ROWS
 from ssl_core.regression import auto
+from ssl_core.utils import parallel
 
 
 def blank(truth, n_labels):

@@ -42,7 +42,9 @@ def test_incremental_neighbors_match_a_new_search_even_with_ties(seed, p, k):
 
 
 def test_each_regressor_hands_its_best_row_to_the_other():
-    problem = CoRegRegressor(pool_size=200, rounds=1, max_iter=1).pose(X, np.where(np.arange(200) < 30, TRUTH, np.nan))
+    problem = CoRegRegressor(pool_size=200, rounds=1, max_iter=1).make_problem(
+        X, np.where(np.arange(200) < 30, TRUTH, np.nan)
+    )
     state, points = drive(problem.method, problem.geometry, problem.start()), problem.geometry.points
     labels, gains = learner_of(points[:30], TRUTH[:30], 2).gains(points[30:])
     assert state.arrays["rows_1"][30:].tolist() == [30 + gains.argmax()]

@@ -8,7 +8,7 @@ def test_it_minimises_squared_error_plus_smoothness():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(80, 2)), np.where(np.arange(80) < 10, rng.normal(size=80), np.nan)
     model = GraphRegressor(smoothing=3, trend=False)
-    W = model.pose(X, y).geometry.graph.weights.toarray()
+    W = model.make_problem(X, y).geometry.graph.weights.toarray()
     expected = np.linalg.solve(np.diag(~np.isnan(y)) + 3 * (np.diag(W.sum(axis=1)) - W), np.nan_to_num(y))
     np.testing.assert_allclose(model.fit(X, y).transduction_[10:], expected[10:], atol=1e-4)
     np.testing.assert_allclose(model.predict(X), expected, atol=1e-4)

@@ -40,7 +40,7 @@ def test_noise_is_pruned_away():
     assert M5Regressor().fit(CARS, noise).predict(CARS).std() < 0.2
 
 
-def test_the_front_door_describes_categories_by_name():
+def test_the_estimator_describes_categories_by_name():
     table = CARS[["age"]].assign(size=np.where(HEAVY, "large", "small"))
     model = FewLabelRegressor("m5").fit(table, np.where(HEAVY, 500 - 9 * table["age"], 9 * table["age"]))
     assert "not size=" in model.model_.describe(model.features_)["M5 model tree"]

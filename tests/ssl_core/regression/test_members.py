@@ -6,8 +6,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVR
 
 from ssl_core import M5Regressor
-from ssl_core.parallel import thread_map
 from ssl_core.regression.members import fit_member, member_names
+from ssl_core.utils.parallel import thread_map
 
 X = np.random.default_rng(0).normal(size=(300, 5))
 y = X[:, 0] + np.sin(3 * X[:, 1])

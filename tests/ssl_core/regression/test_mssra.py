@@ -34,7 +34,7 @@ def default_members(iteration):
 
 
 def assert_same_run(model, labels, joined):
-    problem = model.pose(X, y)
+    problem = model.make_problem(X, y)
     state, final = solve(model, problem.geometry, y)
     np.testing.assert_array_equal(state.joined, joined)
     np.testing.assert_allclose(state.labels, labels, rtol=0, atol=1e-9)
@@ -75,7 +75,7 @@ def test_it_says_why_it_stopped(T, n_iter, reason):
 
 
 def test_a_step_reports_the_widest_range_that_it_accepted():
-    problem = MSSRARegressor().pose(X, y)
+    problem = MSSRARegressor().make_problem(X, y)
     state, _ = problem.method.step(problem.geometry, problem.start())
     assert state.metrics["accepted_range"] == np.nanmax(state.scores) > 0
 

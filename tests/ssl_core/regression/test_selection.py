@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssl_core.regression.linear import LinearModel
+from ssl_core.models.equations import LinearModel
+from ssl_core.models.trees.forests import Forest, grow_forest
 from ssl_core.regression.selection import narrowest_rows
-from ssl_core.trees.forests import Forest, grow_forest
 
 
 @given(st.integers(0, 10_000), st.integers(1, 1500), st.integers(0, 3))

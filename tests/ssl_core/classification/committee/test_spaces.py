@@ -5,7 +5,7 @@ from scipy.stats import rankdata
 
 from ssl_core.classification.committee.member import read
 from ssl_core.classification.committee.spaces import Ranks, Space
-from ssl_core.features import Features
+from ssl_core.preprocessing.features import Features
 
 
 def test_ranks_share_ties_and_leave_indicators_alone():

@@ -3,7 +3,7 @@ from scipy import linalg
 from sklearn.datasets import make_blobs
 
 from ssl_core.classification.committee.spectral import smoothest_functions
-from ssl_core.graph.weights import build_graph
+from ssl_core.models.graph.weights import build_graph
 
 
 def test_the_filter_finds_what_a_dense_solver_does_on_a_graph_in_pieces():

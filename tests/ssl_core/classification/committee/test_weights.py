@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssl_core.classification.committee.weights import fit_sharpness, weigh
-from ssl_core.classification.linear import softmax
-from ssl_core.stacking import convex_weights
+from ssl_core.ensemble.stacking import convex_weights
+from ssl_core.models.linear import softmax
 
 TARGETS, FOLDS = np.eye(2)[np.arange(200) % 2], np.arange(200) // 20
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ssl_core.features import Features
+from ssl_core.preprocessing.features import Features
 from ssl_core.regression.committee import process
 from ssl_core.regression.committee.boosting import Boosting
 from ssl_core.regression.committee.lesson import Syllabus

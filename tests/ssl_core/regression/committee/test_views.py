@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ssl_core.features import Features
+from ssl_core.preprocessing.features import Features
 from ssl_core.regression.committee.manifold import Manifold
 from ssl_core.regression.committee.views import linear_views
 

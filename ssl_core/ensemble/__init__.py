@@ -1,0 +1,1 @@
+"""The committee behind `auto`: its members, their validation and their weights."""

@@ -1,0 +1,1 @@
+"""Files and databases to a table of cells, and answers back."""

@@ -1,0 +1,187 @@
+"""Find how a text separates its cells.
+
+The standard sniffer gives up on a title above the header, and mistakes decimal commas for separators. So each
+dialect is tried on the first lines, and the one that makes the most regular table wins.
+"""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from ssl_core.errors import InputError
+from ssl_core.io import cells, limits
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+NO_QUOTE = "\a"
+"""No table holds this, so it turns quoting off."""
+_WIDE_GAP = re.compile(r"\s{2,}|\t")
+_LEFTOVER = re.compile(r"""[\t;,|]|^["']|"$|\d\s+[-\d.]""")
+"""What a cell holds when its line was split in the wrong places."""
+
+csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.MOST_ROW_BYTES))  # a cell may be a whole document
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How to split lines into cells.
+
+    Attributes
+    ----------
+    padded : whether spaces follow the separator. With a space as the separator, any run of them is one.
+    wide_gaps : whether it takes two spaces to separate cells, so that a cell may hold one.
+    starts : where each column begins, if the columns are aligned and a blank cell is just more spaces.
+    """
+
+    separator: str
+    quote: str = '"'
+    escape: str | None = None
+    padded: bool = False
+    wide_gaps: bool = False
+    starts: tuple[int, ...] = ()
+
+    @property
+    def is_aligned(self) -> bool:
+        return self.separator == " " and self.padded
+
+    def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        if self.starts:
+            return (self._cut(line.expandtabs()) for line in lines)
+        if self.wide_gaps:
+            return (_WIDE_GAP.split(line.strip()) for line in lines)
+        if self.is_aligned:
+            return (self._words(line) for line in lines)
+        return self.reader(lines)
+
+    def reader(self, lines: Iterable[str], strict: bool = False) -> csv.Reader:  # type: ignore[name-defined]
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            quotechar=self.quote,
+            escapechar=self.escape,
+            skipinitialspace=self.padded,
+            strict=strict,
+        )
+
+    def _words(self, line: str) -> list[str]:
+        return next(self.reader([line.expandtabs(1).strip()])) if self.quote in line else line.split()
+
+    def _cut(self, line: str) -> list[str]:
+        if any(line[start - 1 : start].strip() for start in self.starts[1:]):
+            return line.split()  # it does not keep to the columns, as a title does not
+        return [line[start:stop].strip() for start, stop in pairwise([*self.starts, None])]
+
+
+def sniff(lines: list[str]) -> Dialect:
+    """The dialect of a text that begins with these lines."""
+    lines = [line for line in lines if line.strip()]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    text = "".join(lines)
+    if declared := re.fullmatch(r'"?sep=([\t;,|])"?\s*', lines[0]):
+        return _with_quoting(Dialect(declared[1]), lines, text)
+    dialects = [_with_quoting(Dialect(mark), lines, text) for mark in SEPARATORS if mark != " " and mark in text]
+    dialects += [Dialect("\t", NO_QUOTE)] if "\t" in text and '"' in text else []
+    scores = [_regularity(dialect, lines) for dialect in dialects]
+    if max(scores, default=0) < 0.8:
+        spaced = [Dialect(" ", padded=True), Dialect(" "), Dialect(" ", padded=True, wide_gaps=True)]
+        spaced += [Dialect(" ", padded=True, starts=starts)] if (starts := _column_starts(lines)) else []
+        dialects += spaced
+        scores += [0.9 * _regularity(dialect, lines) for dialect in spaced]  # prose has spaces too
+    best = dialects[int(np.argmax(scores))]
+    if max(scores) < 0.3 or _is_one_column(lines, best):
+        return Dialect(next((mark for mark in ",;\t" if {len(row) for row in Dialect(mark).split(lines)} == {1}), ","))
+    return best
+
+
+def _is_one_column(lines: list[str], best: Dialect) -> bool:
+    """A name over numbers with decimal commas, dates with times, or sentences."""
+    if best.separator in lines[0].strip() or len(lines) < 2:
+        return False
+    if best.separator == " ":
+        return cells.is_value(lines[-1].strip()) or not any(map(cells.is_value, lines[-1].split()))
+    return all(cells.is_number(line.strip()) or cells.is_marker(line.strip()) for line in lines[1:])
+
+
+def _with_quoting(dialect: Dialect, lines: list[str], text: str) -> Dialect:
+    edge = f"[{re.escape(dialect.separator)}\r\n]"
+    if '"' not in text and len(re.findall(rf"(?:^|{edge}) *'[^'\r\n]*'(?={edge}|$)", text)) >= max(2, len(lines) / 2):
+        dialect = replace(dialect, quote="'")
+    if re.search(f"{re.escape(dialect.separator)} +{dialect.quote}", text):
+        dialect = _if_better(dialect, replace(dialect, padded=True), lines)
+    if f"\\{dialect.quote}" in text:
+        dialect = _if_better(dialect, replace(dialect, escape="\\"), lines)
+    return dialect
+
+
+def _if_better(plain: Dialect, other: Dialect, lines: list[str]) -> Dialect:
+    def faults(dialect: Dialect) -> int:
+        return sum(cell.count(dialect.quote) + cell.count("\\") for row in dialect.split(lines) for cell in row)
+
+    return other if faults(other) < faults(plain) and not misquoted_line(other, lines[:-1]) else plain
+
+
+def is_quoted_properly(dialect: Dialect, lines: Iterable[str]) -> bool:
+    try:
+        deque(dialect.reader(lines, strict=True), maxlen=0)
+    except csv.Error:
+        return False
+    return True
+
+
+def misquoted_line(dialect: Dialect, lines: Iterable[str]) -> int | None:
+    """The line on which a quote opens that swallows the lines after it, if there is one."""
+    reader = dialect.reader(lines, strict=True)
+    while True:
+        first = reader.line_num + 1
+        try:
+            if next(reader, None) is None:
+                return None
+        except csv.Error:
+            if reader.line_num > first:
+                return first
+
+
+def _regularity(dialect: Dialect, lines: list[str]) -> float:
+    """From 0 to 1: how well the rows agree on their length, and how few cells hold the makings of further cells."""
+    rows = [row for row in dialect.split(lines) if row]
+    lengths = Counter(len(row) for row in rows if len(row) > 1)
+    if not lengths:
+        return 0.0
+    usual = max(lengths, key=lambda length: (lengths[length], length))
+    # Where the separator is no space, a row may leave out its last cell, as unlabelled rows do.
+    near = 0 if dialect.separator == " " else 0.9 * max(lengths[usual + 1], lengths[usual - 1])
+    sample = [cell.strip() for row in rows[:: len(rows) // 20 + 1] for cell in row[:50]]
+    split_badly = sum(_is_split_badly(cell, dialect.separator) for cell in sample)
+    return (lengths[usual] + near) / len(rows) * (1 - 0.5 * split_badly / len(sample))
+
+
+def _is_split_badly(cell: str, separator: str) -> bool:
+    rest = cell[:200] if separator == " " else cell[:200].replace(separator, "_")  # that one was in quotes
+    return bool(_LEFTOVER.search(rest)) and not cells.is_value(cell)
+
+
+def _column_starts(lines: list[str]) -> tuple[int, ...]:
+    """Where the columns begin, if some positions are blank in every line that could be a row."""
+    counts = [len(line.split()) for line in lines]
+    usual = Counter(counts).most_common(1)[0][0]
+    rows = [line.expandtabs().rstrip() for line in lines[counts.index(usual) :]]
+    if len(rows) < 3 or max(map(len, rows)) > 10_000:
+        return ()
+    above = [line.expandtabs().rstrip() for line in lines[: counts.index(usual)] if _WIDE_GAP.search(line.strip())]
+    letters = np.array([*above, *rows]).view(np.uint32).reshape(len(above) + len(rows), -1)
+    used = letters.max(axis=0) > ord(" ")
+    ends = np.flatnonzero(used[:-1] & ~used[1:]) + 1
+    is_aligned = len(ends) + 1 >= usual or sum(bool(_WIDE_GAP.search(row.strip())) for row in rows) > len(rows) / 2
+    return (0, *(ends + 1).tolist()) if len(ends) and is_aligned else ()
+
+
+def check_quotes(dialect: Dialect, lines: Iterable[str], n_skipped: int) -> None:
+    if line := misquoted_line(dialect, lines):
+        raise InputError(
+            f"A quote ({dialect.quote}) opens on line {n_skipped + line} and is not closed there, so the rows after it "
+            "would be lost. Close it, or remove it."
+        )

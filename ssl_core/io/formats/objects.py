@@ -1,0 +1,82 @@
+"""Columns whose cells each have a type of their own, as in a sheet or in JSON."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ssl_core.io.buffers import Cells
+
+MIXED = pa.struct({"number": pa.float64(), "moment": pa.timestamp("us"), "truth": pa.bool_(), "text": pa.string()})
+"""A column of several types: every cell as text, and also as what it is, if that is something else."""
+_TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), date: pa.date32(), timedelta: pa.duration("us")}
+
+
+def as_column(values: Sequence[Any]) -> pa.Array:
+    """Python's values, with None for a blank."""
+    kinds = set(map(type, values)) - {type(None)}
+    with suppress(pa.ArrowInvalid, OverflowError):  # an integer too long for its column
+        if len(kinds) == 1 and (kind := next(iter(kinds))) in _TYPES:
+            return pa.array(values, _TYPES[kind])
+        if kinds <= {int, float}:
+            return pa.array(values, pa.float64())
+        if kinds <= {date, datetime}:
+            return pa.array(map(_moment, values), pa.timestamp("us"))
+    views = zip((_number, _moment, _truth, spell), MIXED, strict=True)
+    fields = [pa.array(list(map(view, values)), field.type) for view, field in views]
+    return pa.StructArray.from_arrays(fields, fields=list(MIXED))
+
+
+def unmixed(column: pa.ChunkedArray) -> list[Any]:
+    """The values that `as_column` made a mixed column of."""
+    return [next((view for view in cell.values() if view is not None), None) for cell in column.to_pylist()]
+
+
+def _number(value: Any) -> float | None:
+    return value if type(value) is float or (type(value) is int and abs(value) < 2**53) else None
+
+
+def _moment(value: Any) -> datetime | None:
+    if isinstance(value, datetime):
+        return value
+    return datetime.combine(value, time()) if isinstance(value, date) else None
+
+
+def _truth(value: Any) -> bool | None:
+    return value if isinstance(value, bool) else None
+
+
+def spell(value: Any) -> str | None:
+    """A value as a spreadsheet would show it."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value).removesuffix(" 00:00:00")
+
+
+def as_text(column: pa.Array | pa.ChunkedArray) -> Cells:
+    """A column of any type as text."""
+    if isinstance(column, pa.ChunkedArray):
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if column.type in (pa.string(), pa.large_string()):
+        return column
+    if column.type == MIXED:
+        return column.field("text")
+    if pa.types.is_dictionary(column.type):
+        return as_text(column.dictionary).take(column.indices)
+    if pa.types.is_integer(column.type) or column.type in (pa.float32(), pa.string_view(), pa.date32(), pa.null()):
+        return column.cast(pa.string())
+    if column.type == pa.float64():
+        long = pc.and_(pc.greater_equal(pc.abs(column), 1e10), pc.less(pc.abs(column), 1e16)).fill_null(False)
+        in_full = pa.array(map(spell, column.filter(long).to_pylist()), pa.string())  # no exponent in a barcode
+        return pc.replace_with_mask(column.cast(pa.string()), long, in_full)
+    if pa.types.is_timestamp(column.type) and column.type.tz is None:
+        return pc.replace_substring_regex(column.cast(pa.string()), r"( 00:00:00)?\.0+$| 00:00:00$", "")
+    return pa.array(map(spell, column.to_pylist()), pa.string())

@@ -1,0 +1,187 @@
+"""Read a table from a file as it was really saved: whole, or a run of rows at a time."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ssl_core.errors import InputError, unknown_name
+from ssl_core.io import limits
+from ssl_core.io.candidates import DATE_WAYS, MARKS, Markers, Readings, Way, read_as_text, read_column
+from ssl_core.io.conventions import Conventions, Evidence, choose_conventions
+from ssl_core.io.formats.detection import open_source
+from ssl_core.io.options import ReadOptions
+from ssl_core.io.table import Block, Source, Table, join_blocks
+from ssl_core.utils.parallel import thread_map
+
+CHUNK_BYTES = 16 << 20
+CHUNK_ROWS = 100_000
+WHOLE_BYTES = 1 << 30
+"""A whole table is still held in blocks, because Arrow's text ends at 2 GB a column."""
+THREADED_ROWS = 20_000
+LOOSE_COLUMNS = 90
+"""Up to here a frame keeps each column's own array. With more, pandas is slow unless they are copied into one."""
+
+type PathLike = str | os.PathLike[str]
+
+
+def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
+    """Read CSV, TSV or aligned text, a workbook, Parquet, ARFF, KEEL, libsvm or JSON Lines, compressed or not.
+
+    Numbers and dates get their dtypes, unless that would lose something typed, as in ``007``.
+
+    Parameters
+    ----------
+    path : a file, or a folder of Parquet parts.
+    **options : `sheet`, `missing`, `decimal`, `day_first`, `encoding` and `header`, as in `ReadOptions`.
+
+    Raises
+    ------
+    InputError : if the file is damaged, is past a limit, or can be read in two ways.
+    """
+    return open_table(path, ReadOptions.of(**options)).frame
+
+
+def open_table(path: PathLike, options: ReadOptions | None = None) -> Table:
+    """The whole table, with how it was read."""
+    with _opened(path, options or ReadOptions()) as reader:
+        blocks = list(_regroup(reader.blocks(), WHOLE_BYTES, limits.MOST_ROWS))
+        readings = [reader.survey(block) for block in blocks]
+        return reader.table(blocks, readings, reader.conventions())
+
+
+def iter_tables(path: PathLike, options: ReadOptions | None = None) -> Iterator[Table]:
+    """The table in runs of rows, whose frames add up to that of `open_table`.
+
+    The file is read twice: the last row may decide a column's type, or show a fault.
+    """
+    with _opened(path, options or ReadOptions()) as reader:
+        for block in _regroup(reader.blocks(), CHUNK_BYTES, CHUNK_ROWS):
+            reader.survey(block)
+        conventions = reader.conventions()
+        for block in _regroup(reader.source.blocks(), CHUNK_BYTES, CHUNK_ROWS):
+            yield reader.table([block], [reader.read(block)], conventions)
+
+
+@contextmanager
+def _opened(path: PathLike, options: ReadOptions) -> Iterator[_Reader]:
+    """Every message from a reader gets the file's name here."""
+    path = Path(path).expanduser()
+    try:
+        if not path.exists():
+            nearby = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
+            hint = str(unknown_name("file", path.name, nearby)).partition("Did you mean")[2]
+            raise InputError("There is no such file." + f" Did you mean{hint}" * bool(hint))
+        if not path.is_file() and not path.is_dir():
+            raise InputError("It is a pipe or a device. Save the table in a file.")
+        with TemporaryDirectory(prefix="fewlabel-") as scratch:
+            yield _Reader(open_source(path, options, Path(scratch)), options)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error.__cause__
+    except PermissionError as error:
+        raise InputError(f"{path}: You may not read it. Close it in other programs, or change its rights.") from error
+
+
+def _regroup(blocks: Iterable[Block], most_bytes: int, most_rows: int) -> Iterator[Block]:
+    """The same rows in blocks of about this size, as far as their columns' types are the same."""
+    held: list[Block] = []
+    n_bytes = n_rows = 0
+    for whole in blocks:
+        for start in range(0, len(whole.rows), most_rows):
+            block = whole.part(start, start + most_rows)
+            n_bytes, n_rows = n_bytes + block.cells.nbytes, n_rows + len(block.rows)
+            if held and (n_bytes > most_bytes or n_rows > most_rows or block.cells.schema != held[0].cells.schema):
+                yield join_blocks(held)
+                held, n_bytes, n_rows = [], block.cells.nbytes, len(block.rows)
+            held.append(block)
+    if held:
+        yield join_blocks(held)
+
+
+class _Reader:
+    """Gathers what a source's blocks show about each column, and then makes tables of them."""
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self.source, self.options, self.markers = source, options, Markers.of(options.missing)
+        self.evidence: dict[str, Evidence] = {}
+        self.n_rows = 0
+
+    def blocks(self) -> Iterator[Block]:
+        n_rows = 0
+        for block in self.source.blocks():
+            n_rows += len(block.rows)
+            limits.check_shape(n_rows, block.cells.num_columns)
+            yield block
+
+    def read(self, block: Block) -> dict[str, Readings]:
+        readings = _each(partial(read_column, markers=self.markers), block.cells.columns, block)
+        return dict(zip(block.cells.column_names, readings, strict=True))
+
+    def survey(self, block: Block) -> dict[str, Readings]:
+        readings = self.read(block)
+        for name in self.evidence.keys() - readings.keys():
+            self.evidence[name].has_gap = True
+        for name, column in readings.items():
+            self.evidence.setdefault(name, Evidence(has_gap=self.n_rows > 0)).add(column)
+        self.n_rows += len(block.rows)
+        return readings
+
+    def conventions(self) -> Conventions:
+        headings = self.source.headings
+        columns = {
+            name: seen for name, seen in self.evidence.items() if seen.has_text or headings.get(name, name).strip()
+        }
+        if not columns:
+            raise InputError("It has no rows of data.")
+        conventions = choose_conventions(columns, self.source, self.options)
+        if n_empty := len(self.evidence) - len(columns):
+            conventions.notes.append(f"Columns with neither a name nor a value are left out: {n_empty:,}.")
+        counts = pd.Series([" ".join(headings.get(name, name).split()) for name in columns]).value_counts()
+        for heading in counts.index[(counts > 1) & (counts.index != "")]:
+            conventions.notes.append(
+                f"{counts[heading]} columns are headed {heading!r}. The later ones get _2, _3, ..."
+            )
+        return conventions
+
+    def table(self, blocks: list[Block], readings: list[dict[str, Readings]], conventions: Conventions) -> Table:
+        source, names = self.source, list(conventions.ways)
+        blocks = [_with_columns(block, names) for block in blocks]
+        frames = [self._frame(block, found, conventions.ways) for block, found in zip(blocks, readings, strict=True)]
+        frame = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
+        frame.attrs = conventions.attrs
+        notes = tuple(dict.fromkeys([*source.notes, *conventions.notes]))
+        headings = tuple(source.headings.get(name, name) for name in names)
+        return Table(frame, tuple(blocks), source.format, notes, headings, source.target, source.categories)
+
+    def _frame(self, block: Block, readings: dict[str, Readings], ways: dict[str, Way | None]) -> pd.DataFrame:
+        def column(position: int, name: str) -> Any:
+            way, values = ways[name], readings[name].values if name in readings else None
+            if way is None:
+                return read_as_text(block.cells.column(position), self.markers)
+            if values is None:
+                return np.full(len(block.rows), np.datetime64("NaT", "us") if way in DATE_WAYS else np.nan)
+            chosen = next(values[known] for known in (way, *MARKS) if known in values)  # either mark may be just one
+            return np.require(chosen, requirements="W") if isinstance(chosen, np.ndarray) else chosen
+
+        columns = dict(zip(ways, _each(lambda pair: column(*pair), enumerate(ways), block), strict=True))
+        readings.clear()
+        return pd.DataFrame(columns, copy=len(columns) > LOOSE_COLUMNS)
+
+
+def _each(function: Callable[[Any], Any], columns: Iterable[Any], block: Block) -> list[Any]:
+    return thread_map(function, columns) if len(block.rows) >= THREADED_ROWS else list(map(function, columns))
+
+
+def _with_columns(block: Block, names: list[str]) -> Block:
+    if block.cells.column_names == names:
+        return block
+    held = dict(zip(block.cells.column_names, block.cells.columns, strict=True))
+    blank = pa.nulls(len(block.rows), pa.string())
+    return Block(pa.table([held.get(name, blank) for name in names], names), block.rows)

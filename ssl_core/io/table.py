@@ -1,0 +1,95 @@
+"""A file's rows in two forms: as values to learn from, and as they were typed, to write back."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ssl_core.io.names import find_name
+from ssl_core.io.options import DecimalMark
+from ssl_core.utils.arrays import Array
+
+WORKBOOK, PARQUET = "workbook", "Parquet"
+RECALCULATE = "Open the file in a spreadsheet program, and save it again."
+LISTED_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows as the file holds them, and the number that a spreadsheet would show beside each."""
+
+    cells: pa.Table
+    rows: Array
+
+    def keep(self, wanted: Array) -> Block:
+        return self if wanted.all() else Block(self.cells.filter(wanted), self.rows[wanted])
+
+    def part(self, start: int, stop: int) -> Block:
+        return Block(self.cells[start:stop], self.rows[start:stop])
+
+
+def join_blocks(blocks: Sequence[Block]) -> Block:
+    return Block(pa.concat_tables(block.cells for block in blocks), np.concatenate([block.rows for block in blocks]))
+
+
+def listed_rows(rows: Sequence[object]) -> str:
+    more = f" and {len(rows) - LISTED_ROWS:,} more" * (len(rows) > LISTED_ROWS)
+    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:LISTED_ROWS]))}{more}"
+
+
+@dataclass(frozen=True)
+class Source:
+    """An open file of any format.
+
+    Attributes
+    ----------
+    blocks : goes through the rows from the start, each time that it is called.
+    notes : how the file is read, and why. Going through the rows may add some.
+    headings : each column's heading as it was typed, by its name. By default, the name itself.
+    usual_decimal : the decimal mark that goes with this format, if one does.
+    target, categories : the columns that the file itself declares to be such.
+    zero_if_absent : how the names begin of columns that the format leaves out when they hold only zeros.
+    """
+
+    format: str
+    blocks: Callable[[], Iterator[Block]]
+    notes: list[str] = field(default_factory=list)
+    headings: dict[str, str] = field(default_factory=dict)
+    usual_decimal: DecimalMark | None = None
+    target: str | None = None
+    categories: tuple[str, ...] = ()
+    zero_if_absent: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table, or a run of its rows.
+
+    Attributes
+    ----------
+    frame : the values, with numbers and dates in their dtypes and NaN for whatever is missing.
+    blocks : the same rows as they were typed.
+    format : what kind of file it came from.
+    notes : sentences on how it was read, and why.
+    headings : each column's heading as it was typed.
+    target : the column that the file declares as its target, if any.
+    categories : the columns that it declares as categories.
+    """
+
+    frame: pd.DataFrame
+    blocks: tuple[Block, ...]
+    format: str
+    notes: tuple[str, ...]
+    headings: tuple[str, ...]
+    target: str | None = None
+    categories: tuple[str, ...] = ()
+
+    @property
+    def is_workbook(self) -> bool:
+        return self.format == WORKBOOK
+
+    def find(self, name: str) -> str:
+        """The column that a user means, whatever their spacing and letter case."""
+        return find_name(name, self.frame.columns.tolist())

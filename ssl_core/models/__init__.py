@@ -1,0 +1,1 @@
+"""Learners with no loop, which the methods and the committee share."""

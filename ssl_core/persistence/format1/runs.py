@@ -1,0 +1,21 @@
+"""Format 1: the table estimators, their calibration, and checkpoints."""
+
+from typing import Any
+
+lazy from ssl_core.evaluation.predictor import Predictor
+
+
+def _predictor(door: Any, novelty: Any, calibration: Any) -> Predictor:
+    return Predictor(door, novelty, calibration)
+
+
+TYPES: dict[str, Any] = {
+    "evaluation.calibration.Confidence": "confidence",
+    "evaluation.calibration.Intervals": "intervals",
+    "evaluation.novelty.Novelty": "novelty",
+    "evaluation.predictor.Predictor": _predictor,
+    "front_doors.FewLabelClassifier": "classifier",
+    "front_doors.FewLabelRegressor": "regressor",
+    "loop.State": "state",
+    "serving.ServedModel": "served_model",
+}

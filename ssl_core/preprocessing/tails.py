@@ -1,0 +1,64 @@
+"""Draw in the long tails of amounts and counts, whose few large values would decide every distance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.scaling import Scaling, fit_scaling
+from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
+
+LONG_TAIL_SKEWNESS = 2.0
+KNEE = 0.5
+MOST_ROWS_INSPECTED = 10_000
+
+
+@stored("compressed_scaling")
+@dataclass(frozen=True)
+class CompressedScaling(Scaling):
+    """Takes asinh(x / knee) first, in each column whose knee is not 0. That is like a logarithm, but keeps zeros."""
+
+    knees: Array
+
+    def apply(self, X: Matrix) -> Matrix:
+        return super().apply(_compress(X, self.knees))
+
+
+def fit_compressed_scaling(X: Matrix, features: Features) -> Scaling:
+    """`fit_scaling`, after compressing each number that is never negative and has a long tail.
+
+    Numbers that share a unit are left alone, since they would no longer share it.
+    """
+    plain = fit_scaling(X, features)
+    numbers = features.of_kind("number")
+    if numbers.sum() != 1 and len(np.unique(plain.scale[numbers])) <= 1:
+        return plain
+    sample = sparse.coo_array(X[evenly_spaced(X.shape[0], MOST_ROWS_INSPECTED)])
+    sample.eliminate_zeros()
+
+    def column_means(values: Array) -> Array:
+        return np.bincount(sample.col, values, minlength=X.shape[1]) / sample.shape[0]
+
+    units = sample.data / plain.scale[sample.col]
+    mean, square, cube = column_means(units), column_means(units**2), column_means(units**3)
+    variance = np.maximum(square - mean**2, 0)
+    skewed = cube - 3 * mean * variance - mean**3 > LONG_TAIL_SKEWNESS * variance**1.5
+    has_tail = numbers & skewed & (column_means(units < 0) == 0) & (mean < 100)  # far from 0, asinh is a straight line
+    if not has_tail.any():
+        return plain
+    density = np.maximum(column_means(units != 0), 1e-300)
+    knees = np.where(has_tail, KNEE * np.exp(column_means(np.log(np.abs(sample.data))) / density), 0.0)
+    scaling = fit_scaling(_compress(X, knees), features, find_shared_unit=False)
+    return CompressedScaling(scaling.offset, scaling.scale, knees)
+
+
+def _compress(X: Matrix, knees: Array) -> Matrix:
+    result = X.copy()
+    if sparse.issparse(X):
+        entries = knees[X.indices] > 0
+        result.data[entries] = np.arcsinh(X.data[entries] / knees[X.indices[entries]])
+    else:
+        result[:, knees > 0] = np.arcsinh(X[:, knees > 0] / knees[knees > 0])
+    return result

@@ -1,0 +1,1 @@
+"""Arrays, threads and parameter checks. Nothing here knows of learning."""

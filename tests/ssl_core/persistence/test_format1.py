@@ -1,0 +1,28 @@
+"""What a released version stored still opens. `tests/support/freezing.py` wrote the fixtures."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ssl_core import load_model, save_model
+
+FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format-1"
+MODELS, SERVED = FORMAT_1 / "models", FORMAT_1 / "served"
+
+
+@pytest.mark.parametrize(("name", "expected"), json.loads((MODELS / "answers.json").read_text()).items())
+def test_a_model_gives_the_answers_that_it_gave(name, expected):
+    model, rows = load_model(MODELS / f"{name}.fewlabel"), pd.read_parquet(MODELS / "rows.parquet")
+    answers = model.predict(rows) if model.task == "regression" else model.predict_proba(rows)
+    np.testing.assert_allclose(answers, expected, rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize(("name", "frozen"), json.loads((SERVED / "answers.json").read_text()).items())
+def test_a_served_model_gives_its_answers_and_their_uncertainty_also_when_saved_again(name, frozen, tmp_path):
+    save_model(load_model(SERVED / f"{name}.fewlabel"), tmp_path / "again")
+    rows, expected = pd.read_parquet(SERVED / f"{frozen['rows']}.parquet"), pd.DataFrame(frozen["answers"])
+    answers = load_model(tmp_path / "again").predict(rows)
+    pd.testing.assert_frame_equal(answers[expected.columns], expected, rtol=1e-4, atol=1e-5, check_dtype=False)
