@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssl_core.io import buffers, cells
-from ssl_core.io.formats.objects import MIXED, as_text
+from ssl_core.io.formats.objects import MIXED, as_text, is_vectors
 from ssl_core.io.options import DecimalMark
 from ssl_core.utils.arrays import Array
 
@@ -60,7 +60,7 @@ def read_column(column: pa.ChunkedArray, markers: Markers) -> Readings:
         return _read_own_numbers(column, markers)
     if pa.types.is_date(kind):
         column, kind = column.cast(pa.timestamp("ms")), pa.timestamp("ms")
-    if pa.types.is_timestamp(kind) or pa.types.is_duration(kind) or pa.types.is_boolean(kind):
+    if pa.types.is_timestamp(kind) or pa.types.is_duration(kind) or pa.types.is_boolean(kind) or is_vectors(kind):
         return Readings({"own type": column.to_pandas()})
     if kind == MIXED:
         return _read_mixed(column.combine_chunks(), markers)

@@ -26,6 +26,11 @@ def unique_names(names: Iterable[object], taken: Iterable[str] = ()) -> list[str
     return spelled
 
 
+def heading_of(label: object) -> str:
+    """A frame's label for a column, which may be a number, or a tuple of several levels."""
+    return " ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)
+
+
 def column_names(headings: Iterable[str]) -> list[str]:
     """Headings without stray spaces or line breaks. A blank one is named by its position."""
     tidy = (" ".join(normalize("NFC", heading).replace("\u200b", "").split()) for heading in headings)

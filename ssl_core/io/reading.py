@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +18,8 @@ from ssl_core.io import limits
 from ssl_core.io.candidates import DATE_WAYS, MARKS, Markers, Readings, Way, read_as_text, read_column
 from ssl_core.io.conventions import Conventions, Evidence, choose_conventions
 from ssl_core.io.formats.detection import open_source
+from ssl_core.io.formats.memory import open_frame
+from ssl_core.io.frames import any_frame, is_frame
 from ssl_core.io.options import ReadOptions
 from ssl_core.io.table import Block, Source, Table, join_blocks
 from ssl_core.utils.parallel import thread_map
@@ -49,12 +52,16 @@ def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
     return open_table(path, ReadOptions.of(**options)).frame
 
 
-def open_table(path: PathLike, options: ReadOptions | None = None) -> Table:
-    """The whole table, with how it was read."""
-    with _opened(path, options or ReadOptions()) as reader:
-        blocks = list(_regroup(reader.blocks(), WHOLE_BYTES, limits.MOST_ROWS))
-        readings = [reader.survey(block) for block in blocks]
-        return reader.table(blocks, readings, reader.conventions())
+def open_table(data: Any, options: ReadOptions | None = None) -> Table:
+    """The whole of a file or a frame, with how it was read."""
+    options = options or ReadOptions()
+    if is_frame(data):
+        original = data if isinstance(data, pd.DataFrame) else any_frame(data).to_native()
+        return replace(_Reader(open_frame(original), options).whole(), original=original)
+    if not isinstance(data, str | os.PathLike):
+        raise InputError(f"Give a path, or a pandas, polars or Arrow table. This is of type {type(data).__name__}.")
+    with _opened(data, options) as reader:
+        return replace(reader.whole(), name=Path(data).name)
 
 
 def iter_tables(path: PathLike, options: ReadOptions | None = None) -> Iterator[Table]:
@@ -119,6 +126,11 @@ class _Reader:
             n_rows += len(block.rows)
             limits.check_shape(n_rows, block.cells.num_columns)
             yield block
+
+    def whole(self) -> Table:
+        blocks = list(_regroup(self.blocks(), WHOLE_BYTES, limits.MOST_ROWS))
+        readings = [self.survey(block) for block in blocks]
+        return self.table(blocks, readings, self.conventions())
 
     def read(self, block: Block) -> dict[str, Readings]:
         readings = _each(partial(read_column, markers=self.markers), block.cells.columns, block)

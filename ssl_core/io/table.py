@@ -1,7 +1,9 @@
 """A file's rows in two forms: as values to learn from, and as they were typed, to write back."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,7 @@ from ssl_core.io.names import find_name
 from ssl_core.io.options import DecimalMark
 from ssl_core.utils.arrays import Array
 
-WORKBOOK, PARQUET = "workbook", "Parquet"
+WORKBOOK, PARQUET, FRAME = "workbook", "Parquet", "frame"
 RECALCULATE = "Open the file in a spreadsheet program, and save it again."
 LISTED_ROWS = 5
 
@@ -76,6 +78,8 @@ class Table:
     headings : each column's heading as it was typed.
     target : the column that the file declares as its target, if any.
     categories : the columns that it declares as categories.
+    name : what to call it in a title or a message. It holds no password.
+    original : the caller's own frame, if the table came from one.
     """
 
     frame: pd.DataFrame
@@ -85,6 +89,27 @@ class Table:
     headings: tuple[str, ...]
     target: str | None = None
     categories: tuple[str, ...] = ()
+    name: str = "table"
+    original: Any = field(default=None, repr=False)
+
+    @property
+    def rows(self) -> Array:
+        """The number beside each row in the user's sheet. For a frame, its index if that is whole numbers."""
+        return np.concatenate([block.rows for block in self.blocks])
+
+    @property
+    def fingerprint(self) -> str:
+        """Of the values, so that saving a workbook again does not count as new data."""
+        frame = self.frame.copy(deep=False)
+        for name in frame.columns[frame.dtypes == "object"]:  # pandas cannot hash an array in a cell
+            frame[name] = frame[name].map(lambda cell: cell.tobytes().hex() if isinstance(cell, np.ndarray) else cell)
+        digest = hashlib.sha256(repr(frame.columns.tolist()).encode())
+        digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
+        return digest.hexdigest()
+
+    def row_names(self, wanted: Array) -> list[str]:
+        """For `listed_rows`: some rows, given as a mask or as positions, as the user would look for them."""
+        return list(map(str, self.rows[wanted]))
 
     @property
     def is_workbook(self) -> bool:

@@ -2,8 +2,8 @@
 
 import os
 import uuid
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, starmap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, starmap, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from ssl_core.errors import InputError
 from ssl_core.io import buffers, cells
 from ssl_core.io.formats.objects import as_text
+from ssl_core.io.frames import any_frame, like
 from ssl_core.io.names import fold, unique_names
 from ssl_core.io.table import PARQUET, WORKBOOK, Table
 
@@ -40,7 +41,7 @@ def write_table(path: str | os.PathLike[str], parts: Iterable[Part]) -> None:
     try:
         parts = iter(parts)
         first = next(parts)
-        write(draft, _headings(*first), first[0], _runs(chain([first], parts)))
+        write(draft, _headings(first[0].headings, first[1]), first[0], _runs(chain([first], parts)))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -54,12 +55,30 @@ def writer_for(path: Path) -> Callable[[Path, list[str], Table, Iterator[Run]], 
     return writers[path.suffix.lower()]
 
 
-def _headings(table: Table, added: pd.DataFrame) -> list[str]:
+def joined(table: Table, added: pd.DataFrame) -> Any:
+    """The rows and columns that `write_table` writes, as a frame: the caller's own kind, or else pandas."""
+    own = table.original
+    if own is None:
+        own = table.frame.set_axis(_names(table, table.headings), axis=1)
+    if isinstance(own, pd.DataFrame):
+        renamed = own.set_axis(_headings(own.columns, added)[: own.shape[1]], axis=1)
+        return pd.concat([renamed, added.set_axis(own.index)], axis=1)
+    frame = any_frame(own)
+    renamed = frame.rename(dict(zip(frame.columns, _headings(frame.columns, added), strict=False)))
+    return renamed.with_columns(*any_frame(like(own, added)).iter_columns()).to_native()
+
+
+def _names(table: Table, headings: Sequence[str]) -> list[str]:
+    """Where each column needs a name of its own."""
+    return unique_names(heading or name for heading, name in zip_longest(headings, table.frame.columns))
+
+
+def _headings(own: Sequence[Any], added: pd.DataFrame) -> list[Any]:
     ours = {fold(name) for name in added.columns}
-    taken = {fold(heading) for heading in table.headings} | ours
+    taken = {fold(str(heading)) for heading in own} | ours
     headings = []
-    for heading in table.headings:
-        if fold(heading) in ours:
+    for heading in own:
+        if fold(str(heading)) in ours:
             heading = heading.strip()
             while fold(heading) in taken:
                 heading += "_input"
@@ -122,8 +141,7 @@ def _has_inner_minus(text: cells.Cells) -> bool:
 
 def _write_parquet(path: Path, headings: list[str], first: Table, runs: Iterator[Run]) -> None:
     """Parquet has types, so it gets the values that were read. Text is as it was typed."""
-    own_names = [*first.frame.columns, *headings[len(first.headings) :]]
-    names = unique_names(heading or name for heading, name in zip(headings, own_names, strict=True))
+    names = _names(first, headings)
 
     def table(typed: list[pa.ChunkedArray], values: pd.DataFrame, added: list[pa.Array]) -> pa.Table:
         if first.format != PARQUET:

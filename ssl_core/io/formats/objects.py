@@ -31,6 +31,12 @@ def as_column(values: Sequence[Any]) -> pa.Array:
     return pa.StructArray.from_arrays(fields, fields=list(MIXED))
 
 
+def is_vectors(kind: pa.DataType) -> bool:
+    """Whether each cell is a list of numbers."""
+    is_list = isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+    return is_list and (pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type))
+
+
 def unmixed(column: pa.ChunkedArray) -> list[Any]:
     """The values that `as_column` made a mixed column of."""
     return [next((view for view in cell.values() if view is not None), None) for cell in column.to_pylist()]

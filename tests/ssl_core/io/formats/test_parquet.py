@@ -16,9 +16,14 @@ def test_every_type_is_read(tmp_path, as_lists):
         "at": moments,
         "took": pd.to_timedelta([1, 2], "s"),
     }
-    odd = {"level": pd.Categorical(["a", "b"]), "price": [Decimal("0.30"), None], "tags": [[1], []], "none": [None] * 2}
+    odd = {
+        "level": pd.Categorical(["a", "b"]),
+        "price": [Decimal("0.30"), None],
+        "tags": [["a"], []],
+        "none": [None] * 2,
+    }
     pd.DataFrame(plain | odd, index=[5, 2]).to_parquet(tmp_path / "t")
-    expected = as_lists(pd.DataFrame(plain)) | {"level": ["a", "b"], "price": [0.3, None], "tags": ["[1]", "[]"]}
+    expected = as_lists(pd.DataFrame(plain)) | {"level": ["a", "b"], "price": [0.3, None], "tags": ['["a"]', "[]"]}
     assert as_lists(read_table(tmp_path / "t")) == expected | {"none": [None, None]}
 
 
