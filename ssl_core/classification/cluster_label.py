@@ -11,6 +11,7 @@ from ssl_core.base import ClassificationMethod
 from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State, derive_seed
 from ssl_core.models.graph.neighbors import nearest, refine_centres
 from ssl_core.models.linear import one_hot
+from ssl_core.models.mixture import cluster_of
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, fit_components, fit_denoising
 from ssl_core.preprocessing.features import Features
@@ -45,7 +46,7 @@ class ClusterVotes(Model):
 
     def predict(self, X: Matrix) -> Array:
         clusterings = zip(self.centres, self.votes, strict=True)
-        return reduce(np.add, (votes[_cluster_of(X, centres)] for centres, votes in clusterings))
+        return reduce(np.add, (votes[cluster_of(X, centres)] for centres, votes in clusterings))
 
 
 @stored("classification.cluster_label")
@@ -84,7 +85,7 @@ class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
         most = np.clip(len(points) // ROWS_PER_CLUSTER, 2, MOST_CLUSTERS)
         sizes = [self.n_clusters] if self.n_clusters else np.geomspace(2, most, N_CLUSTERINGS).round().astype(int)
         centres = thread_map(lambda i: _k_means(points, sizes[i], derive_seed(self.random_state, i)), range(len(sizes)))
-        clusters = tuple(_cluster_of(points, each) for each in centres)
+        clusters = tuple(cluster_of(points, each) for each in centres)
         return ClusterGeometry(X, features, projection, points, tuple(centres), clusters)
 
     def step(self, geometry: ClusterGeometry, state: State) -> tuple[State, Model]:
@@ -128,10 +129,6 @@ def _vote(centres: Array, clusters: Array, points: Array, truth: Array) -> tuple
 
 def _tally(geometry: ClusterGeometry, votes: Mapping[str, Array], rows: Array) -> Array:
     return reduce(np.add, (votes[f"votes_{i}"][clusters[rows]] for i, clusters in enumerate(geometry.clusters)))
-
-
-def _cluster_of(points: Array, centres: Array) -> Array:
-    return nearest(points, centres, 1)[0].ravel()
 
 
 def _k_means(points: Array, n_clusters: int, seed: int) -> Array:

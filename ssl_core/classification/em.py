@@ -9,30 +9,19 @@ from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import balancing_offsets, class_priors
 from ssl_core.loop import CONVERGED, MAX_ITER_REACHED, NO_UNLABELED_ROWS, Description, GeometryT, Model, State
 from ssl_core.models.linear import log_sum_exp, one_hot, softmax
+from ssl_core.models.mixture import Mixture
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
 from ssl_core.utils.arrays import Array, Matrix
 
 
-class Mixture(Model):
-    """A density with the same number of components for each class, in the order of the classes."""
-
-    @abstractmethod
-    def log_joint(self, X: Matrix) -> Array:
-        """(n_rows, n_components) ln p(row, component)."""
-
-    def log_penalty(self) -> float:
-        """What smoothing or shrinkage adds to the log-likelihood that the M step maximises."""
-        return 0.0
-
-    def predict(self, X: Matrix) -> Array:
-        return softmax(self.log_joint(X))
-
-
 @stored("class_posterior")
 @dataclass(frozen=True)
 class ClassPosterior(Model):
-    """A mixture's probability of each class, after adding that class's offset to its log-density."""
+    """A mixture's probability of each class, after adding that class's offset to its log-density.
+
+    Each class has the same number of components, in the order of the classes.
+    """
 
     mixture: Mixture
     offsets: Array
@@ -68,6 +57,14 @@ class EMMethod(ClassificationMethod[GeometryT]):
     def weight_of_unlabeled(self, geometry: GeometryT, state: State) -> float:
         """λ, what an unlabelled row counts for. It must be the same in every iteration."""
 
+    def rows(self, geometry: GeometryT) -> Matrix:
+        """The rows as the mixture sees them."""
+        return geometry.X
+
+    def for_new_rows(self, geometry: GeometryT, model: Model) -> Model:
+        """`model`, behind whatever makes `rows`."""
+        return model
+
     def first_memberships(self, geometry: GeometryT, state: State) -> Array:
         """(n_rows, n_components), with zeros for U. By default a class is one component."""
         return one_hot(state.labels, state.n_classes)
@@ -99,10 +96,10 @@ class EMMethod(ClassificationMethod[GeometryT]):
             arrays={**state.arrays, "memberships": memberships},
             metrics={"log_likelihood": float(likelihood), "moved": float(moved)},
             stop_reason=stop_reason,
-        ), model
+        ), self.for_new_rows(geometry, model)
 
     def finish(self, geometry: GeometryT, state: State) -> Model:
-        return self._fit(geometry, state)[0]
+        return self.for_new_rows(geometry, self._fit(geometry, state)[0])
 
     def _row_weights(self, geometry: GeometryT, state: State) -> Array:
         return np.where(state.given, 1.0, self.weight_of_unlabeled(geometry, state))
@@ -110,7 +107,7 @@ class EMMethod(ClassificationMethod[GeometryT]):
     def _fit(self, geometry: GeometryT, state: State) -> tuple[ClassPosterior, Array]:
         memberships = state.arrays["memberships"] * self._row_weights(geometry, state)[:, None]
         mixture = self.maximize(geometry, state, memberships)
-        log_joint, offsets = mixture.log_joint(geometry.X), np.zeros(state.n_classes)
+        log_joint, offsets = mixture.log_joint(self.rows(geometry)), np.zeros(state.n_classes)
         if self.balance:
             priors = class_priors(state.labels[state.given], state.n_classes)
             offsets = balancing_offsets(_by_class(log_joint[~state.given], state.n_classes), priors)

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from pydantic import NonNegativeFloat, PositiveInt
 
-from ssl_core.classification.network_method import NetworkMethod
-from ssl_core.models.network import Loss
+from ssl_core.classification.network_method import Loss, NetworkMethod
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, fit_denoising
 from ssl_core.preprocessing.features import Features

@@ -7,14 +7,14 @@ import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from sklearn.base import clone
 
-from ssl_core.classification.em import EMMethod, Mixture
-from ssl_core.classification.gaussians import Covariance, Shrinkage, fit_gaussians
-from ssl_core.loop import State, solve
-from ssl_core.models.graph.neighbors import nearest, refine_centres
+from ssl_core.classification.em import EMMethod
+from ssl_core.loop import Model, State, solve
+from ssl_core.models.graph.neighbors import refine_centres
 from ssl_core.models.graph.weights import distinct_rows
 from ssl_core.models.linear import one_hot
+from ssl_core.models.mixture import Covariance, Mixture, Shrinkage, cluster_of, fit_gaussians
 from ssl_core.persistence.tags import stored
-from ssl_core.preprocessing.decomposition import ProjectedGeometry, Projection, fit_components
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, Projection, fit_components
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.scaling import column_variances
 from ssl_core.preprocessing.tails import fit_compressed_scaling
@@ -79,13 +79,19 @@ class GaussianEMClassifier(EMMethod[ProjectedGeometry]):
         covariance = self._choose_covariance(geometry, state) if self.covariance == "auto" else self.covariance
         return replace(state, arrays={**state.arrays, "covariance": np.array(covariance)})
 
+    def rows(self, geometry: ProjectedGeometry) -> Array:
+        return geometry.points
+
+    def for_new_rows(self, geometry: ProjectedGeometry, model: Model) -> Model:
+        return ProjectedModel(geometry.projection, model)
+
     def first_memberships(self, geometry: ProjectedGeometry, state: State) -> Array:
         """A class's labelled rows are dealt to its components by k-means."""
         components = state.labels * self.n_components
         for code in range(state.n_classes if self.n_components > 1 else 0):
             points = geometry.points[state.labels == code]
             seeds = points[distinct_rows(points)[1][: self.n_components]]
-            components[state.labels == code] += nearest(points, refine_centres(points, seeds, 10), 1)[0].ravel()
+            components[state.labels == code] += cluster_of(points, refine_centres(points, seeds, 10))
         return one_hot(components, state.n_classes * self.n_components)
 
     def weight_of_unlabeled(self, geometry: ProjectedGeometry, state: State) -> float:
@@ -98,7 +104,7 @@ class GaussianEMClassifier(EMMethod[ProjectedGeometry]):
         weight = self._row_weights(geometry, state).sum() / (1 if covariance == "tied" else memberships.shape[1])
         rows = self.shrinkage * weight + SHRINKAGE_PER_FEATURE * points.shape[1]
         shrinkage = Shrinkage(rows, float(column_variances(points).mean()) or 1.0)
-        return fit_gaussians(geometry.projection, points, memberships, covariance, shrinkage)
+        return fit_gaussians(points, memberships, covariance, shrinkage)
 
     def _choose_covariance(self, geometry: ProjectedGeometry, state: State) -> Covariance:
         """Cross-validate a few iterations of each on a sample. `full` has to win by a standard error."""

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
 
-from ssl_core.classification.network_method import NetworkMethod
+from ssl_core.classification.network_method import Loss, NetworkMethod
 from ssl_core.errors import InputError
 from ssl_core.models.graph.weights import build_graph
-from ssl_core.models.network import Loss
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, fit_denoising
 from ssl_core.preprocessing.features import Features

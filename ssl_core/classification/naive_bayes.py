@@ -8,9 +8,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from ssl_core.classification.em import Mixture
 from ssl_core.classification.views import look_like_words
 from ssl_core.loop import Geometry
+from ssl_core.models.mixture import Mixture
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.scaling import Scaling, fit_scaling

@@ -1,7 +1,6 @@
-"""A small neural network, its loss with two optional terms on unlabelled rows, and Adam."""
+"""Small neural networks, alone or several as one stack of arrays, with backpropagation and Adam."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -9,10 +8,18 @@ import numpy as np
 
 from ssl_core.loop import Model
 from ssl_core.persistence.tags import stored
-from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.arrays import Array
 from ssl_core.utils.parallel import map_rows
 
-MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.99
+MOMENTUM = 0.9
+SOFT_LIMIT = 5.0
+"""A regression's scaled features level off towards this, so that a far row cannot run away along a straight line."""
+DECAY = 1.0
+SPARSITY = 25.0
+"""The penalty on short weights of a feature. It fades as they grow, so a feature is either ignored or left free."""
+WIDTH, ROWS_FOR_DOUBLE_WIDTH = 32, 2000
+RATE, BATCH, LEAST_NOISE = 0.03, 320, 1e-4
+FEWEST_STEPS, MOST_STEPS, EPOCHS = 400, 6000, 80
 
 
 @stored("network")
@@ -20,134 +27,147 @@ MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.99
 class Network(Model):
     """Rectified linear layers and a softmax. With no hidden layer it is logistic regression.
 
+    Rows run along the last axis of all that passes through it: NumPy sums across rows far faster than along short ones.
+
     Attributes
     ----------
-    sizes : the number of features, of units in each hidden layer, and of classes.
-    parameters : each layer's (n_inputs + 1, n_outputs) weights, flattened. The last row of each is its bias.
+    sizes : the number of features, of units in each hidden layer, and of outputs.
+    parameters : (n_parameters,), or (n_networks, n_parameters) for a stack of networks.
     """
 
     sizes: tuple[int, ...]
     parameters: Array
 
     @classmethod
-    def random(cls, sizes: Sequence[int], rng: np.random.Generator) -> Self:
-        """The last layer starts at zero, so the first answers favour no class."""
-        layers = [rng.normal(0, (n + 1) ** -0.5, (n + 1) * m) for n, m in pairwise(sizes)]
-        layers[-1][:] = 0
-        return cls(tuple(sizes), np.concatenate(layers).astype(np.float32))
+    def zeros(cls, sizes: tuple[int, ...], *stack: int) -> Self:
+        return cls(sizes, np.zeros((*stack, sum((n + 1) * m for n, m in pairwise(sizes))), np.float32))
 
     def layers(self) -> list[Array]:
-        """Views of `parameters`."""
-        layers, start = [], 0
+        """Views of `parameters`, each (..., n_inputs + 1, n_outputs). The last row of each is its bias."""
+        layers, start, stack = [], 0, self.parameters.shape[:-1]
         for n, m in pairwise(self.sizes):
-            layers.append(self.parameters[start : start + (n + 1) * m].reshape(n + 1, m))
+            layers.append(self.parameters[..., start : start + (n + 1) * m].reshape(*stack, n + 1, m))
             start += (n + 1) * m
         return layers
 
-    def forward(self, X: Array) -> tuple[list[Array], Array]:
-        """The input of each layer, and the logarithms of the probabilities, which are (n_classes, n_rows)."""
+    @staticmethod
+    def inputs(X: Array) -> Array:
+        """(n_features + 1, n_rows), ending in a row of ones."""
+        return np.vstack([X.T, np.ones(len(X), X.dtype)])
+
+    def forward(self, inputs: Array) -> tuple[list[Array], Array]:
+        """What each layer takes in, and the (..., n_outputs, n_rows) outputs."""
         *hidden, last = self.layers()
-        inputs = [X]
+        units = [inputs]
         for layer in hidden:
-            units = inputs[-1] @ layer[:-1]
-            units += layer[-1]
-            inputs.append(np.maximum(units, 0, out=units))
-        scores = last[:-1].T @ inputs[-1].T + last[-1:].T  # NumPy sums across rows far faster than along short ones
-        scores -= scores.max(axis=0)
-        return inputs, scores - np.log(np.exp(scores).sum(axis=0))
+            active = np.empty((*layer.shape[:-2], layer.shape[-1] + 1, inputs.shape[1]), inputs.dtype)
+            np.matmul(layer.mT, units[-1], out=active[..., :-1, :])
+            active[..., -1, :] = 1
+            units.append(np.maximum(active, 0, out=active))
+        return units, last.mT @ units[-1]
 
-    def predict(self, X: Matrix) -> Array:
-        return map_rows(lambda rows: np.exp(self.forward(rows)[1].T), X)
-
-
-@dataclass(frozen=True)
-class Batch:
-    """`rows` starts with those that have `labels`. Then come one end of each of `n_edges` edges, and the other end."""
-
-    rows: Array
-    labels: Array
-    n_edges: int = 0
-
-
-@dataclass(frozen=True)
-class Loss:
-    """The mean cross-entropy of the labelled rows, plus these terms, each with its weight.
-
-    Attributes
-    ----------
-    decay : ½‖parameters‖².
-    entropy : the mean of −Σ p·ln p over the other rows.
-    balance : −Σ share·ln(mean p) over those rows, which is least when their classes have these `shares`.
-    smoothness : the mean of ‖y_i − y_j‖² over the edges, where y is the hidden `layer` (from 1), or else p.
-    """
-
-    shares: Array
-    decay: float = 0.0
-    entropy: float = 0.0
-    balance: float = 0.0
-    smoothness: float = 0.0
-    layer: int | None = None
-
-    def __call__(self, network: Network, batch: Batch) -> tuple[float, Array]:
-        """The loss, and its gradient in the network's parameters."""
-        inputs, log_p = network.forward(batch.rows)
-        p, n_labeled = np.exp(log_p), len(batch.labels)
-        value, by_p = self._unlabeled_terms(p, log_p, batch)
-        by_output = p * (by_p - (by_p * p).sum(axis=0))
-        truth = batch.labels, np.arange(n_labeled)
-        by_output[:, :n_labeled] = p[:, :n_labeled] / n_labeled
-        by_output[truth] -= 1 / n_labeled
-        value += self.decay * (network.parameters @ network.parameters) / 2 - log_p[truth].sum() / n_labeled
-
-        gradient = Network(network.sizes, self.decay * network.parameters)
-        pull = by_output.T
-        for depth, (layer, change) in reversed(list(enumerate(zip(network.layers(), gradient.layers(), strict=True)))):
-            change[:-1] += inputs[depth].T @ pull
-            change[-1] += np.ones(len(pull), pull.dtype) @ pull
+    def backward(self, units: list[Array], pull: Array, by_hidden: dict[int, Array] | None = None) -> Self:
+        """The gradient of a loss whose gradient in the outputs is `pull`, and in some hidden layers `by_hidden`."""
+        gradient = replace(self, parameters=np.empty_like(self.parameters))
+        for depth, (layer, change) in reversed(list(enumerate(zip(self.layers(), gradient.layers(), strict=True)))):
+            np.matmul(units[depth], pull.mT, out=change)
             if depth:
-                pull = pull @ layer[:-1].T
-                if depth == self.layer:
-                    value += self._pull_together(inputs[depth], pull, batch)
-                pull *= inputs[depth] > 0
-        return float(value), gradient.parameters
+                weights = layer[..., :-1, :]
+                pull = weights * pull if weights.shape[-1] == 1 else weights @ pull
+                if by_hidden and depth in by_hidden:
+                    pull += by_hidden[depth]
+                pull *= units[depth][..., :-1, :] > 0
+        return gradient
 
-    def _unlabeled_terms(self, p: Array, log_p: Array, batch: Batch) -> tuple[float, Array]:
-        """The terms that depend on the other rows' probabilities, and their gradient in `p`."""
-        by_p, others = np.zeros_like(p), np.s_[:, len(batch.labels) :]
-        n_others = p[others].shape[1]
-        if not n_others:
-            return 0.0, by_p
-        mean_p = p[others].sum(axis=1) / n_others + 1e-9
-        value = -self.entropy * (p[others] * log_p[others]).sum() / n_others
-        value -= self.balance * self.shares @ np.log(mean_p)
-        by_p[others] = -(self.entropy * (log_p[others] + 1) + self.balance * (self.shares / mean_p)[:, None]) / n_others
-        if self.layer is None:
-            value += self._pull_together(p.T, by_p.T, batch)
-        return value, by_p
+    def outputs(self, X: Array) -> Array:
+        """(n_rows, n_outputs, ...), in double precision, since single would round by the batch."""
+        exact = replace(self, parameters=self.parameters.astype(np.float64))
+        return map_rows(lambda rows: exact.forward(self.inputs(rows))[1].T, X, block=512)
 
-    def _pull_together(self, values: Array, gradient: Array, batch: Batch) -> float:
-        """The smoothness term. Its gradient in the (n_rows, n_units) `values` is added to `gradient`."""
-        if not batch.n_edges:
-            return 0.0
-        first, middle, weight = len(batch.labels), len(batch.labels) + batch.n_edges, self.smoothness / batch.n_edges
-        gaps = values[first:middle] - values[middle:]
-        gradient[first:middle] += 2 * weight * gaps
-        gradient[middle:] -= 2 * weight * gaps
-        return weight * (gaps * gaps).sum()
+    def predict(self, X: Array) -> Array:
+        return np.exp(log_softmax(self.outputs(X).T)).T
 
 
-def train(network: Network, loss: Loss, batches: Iterator[Batch], n_steps: int, rate: float) -> tuple[Network, float]:
-    """Adam (Kingma and Ba 2015). Returns the mean network and loss of the later steps, which are steadier."""
-    current = Network(network.sizes, network.parameters.copy())
-    mean, square, total = np.zeros((3, len(network.parameters)), network.parameters.dtype)
-    values = []
-    for step in range(1, n_steps + 1):
-        value, gradient = loss(current, next(batches))
-        mean += (1 - MOMENTUM) * (gradient - mean)
-        square += (1 - SQUARE_MOMENTUM) * (gradient * gradient - square)
-        length = rate * (1 - SQUARE_MOMENTUM**step) ** 0.5 / (1 - MOMENTUM**step)
-        current.parameters[:] -= length * mean / (np.sqrt(square) + 1e-6)
-        if 2 * step > n_steps:
-            total += current.parameters
-            values.append(value)
-    return Network(network.sizes, total / len(values)), float(np.mean(values))
+def log_softmax(outputs: Array) -> Array:
+    """From (n_classes, n_rows) outputs, the logarithms of their probabilities."""
+    outputs = outputs - outputs.max(axis=0)
+    return outputs - np.log(np.exp(outputs).sum(axis=0))
+
+
+class Adam:
+    """Adam (Kingma and Ba 2015), which changes `parameters` in place."""
+
+    def __init__(self, parameters: Array, square_momentum: float = 0.99) -> None:
+        self.parameters, self.square_momentum, self.n_steps = parameters, square_momentum, 0
+        self.mean, self.square = np.zeros((2, *parameters.shape), parameters.dtype)
+
+    def step(self, gradient: Array, rate: float) -> None:
+        self.n_steps += 1
+        self.mean += (1 - MOMENTUM) * (gradient - self.mean)
+        self.square += (1 - self.square_momentum) * (gradient * gradient - self.square)
+        length = rate * (1 - self.square_momentum**self.n_steps) ** 0.5 / (1 - MOMENTUM**self.n_steps)
+        self.parameters -= length * self.mean / (np.sqrt(self.square) + 1e-6)
+
+
+@stored("regression_networks")
+@dataclass(frozen=True)
+class RegressionNetworks(Network):
+    """A stack of networks with one linear output each, on scaled features. It predicts their mean."""
+
+    @staticmethod
+    def inputs(X: Array) -> Array:
+        return Network.inputs(X / np.hypot(1, X / SOFT_LIMIT))
+
+    def predict_each(self, X: Array) -> Array:
+        """(n_networks, n_rows)"""
+        return self.outputs(X)[:, 0].T
+
+    def predict(self, X: Array) -> Array:
+        return self.predict_each(X).mean(axis=0)
+
+
+def fit_regression_networks(
+    X: Array, y: Array, training: Array, held_out: Array, seed: int, sample_weight: Array | None = None
+) -> tuple[RegressionNetworks, RegressionNetworks]:
+    """One network for each fold, by Adam on the posterior of its weights under a squared loss.
+
+    `X` and `y` are scaled. `training` and `held_out` are (n_folds, n_rows) masks, and the noise's variance is read off
+    the held-out rows. Returns the networks of the folds, and the same after they went on to learn from every row.
+    """
+    rng, (n_rows, n_features) = np.random.default_rng(seed), X.shape
+    width = WIDTH if n_rows < ROWS_FOR_DOUBLE_WIDTH else 2 * WIDTH
+    networks = RegressionNetworks.zeros((n_features, width, width, 1), len(training))
+    layers, adam = networks.layers(), Adam(networks.parameters, square_momentum=0.97)
+    for layer, spread, bias_spread in zip(layers, (0.5, 1.0, 0.3), (0.5, 0.3, 0.0), strict=True):
+        layer[:] = rng.normal(0, spread / np.sqrt(layer.shape[1] - 1), layer.shape)
+        layer[:, -1] = rng.normal(0, bias_spread, layer[:, -1].shape)
+    weights = np.ones(n_rows) if sample_weight is None else sample_weight / sample_weight.mean()
+    counts = weights * max(n_rows / BATCH, 1)  # how many labels a row in a batch stands for
+    inputs, y, counts, scored = (
+        part.astype(np.float32) for part in (networks.inputs(X), y, counts, held_out * weights)
+    )
+    noise = 1.0
+
+    def descend(counts: Array, peak_rate: float, n_steps: int, track_noise: bool) -> RegressionNetworks:
+        nonlocal noise
+        for step in range(n_steps):
+            batch = slice(None) if n_rows <= BATCH else rng.integers(n_rows, size=BATCH)
+            units, outputs = networks.forward(inputs[:, batch])
+            errors = outputs[:, 0] - y[batch]
+            if track_noise and (total := float(scored[:, batch].sum())):
+                noise += 0.1 * (float(np.vdot(scored[:, batch], errors * errors)) / total + LEAST_NOISE - noise)
+            gradient = networks.backward(units, (errors * counts[..., batch] / noise)[:, None])
+            _add_prior(layers, gradient.layers())
+            adam.step(gradient.parameters, peak_rate * min(1, (step + 1) / 10, 2 * (1 - step / n_steps)))
+        return replace(networks, parameters=networks.parameters.copy())
+
+    n_steps = int(np.clip(EPOCHS * n_rows / BATCH, FEWEST_STEPS, MOST_STEPS))
+    return descend(counts * training, RATE, n_steps, True), descend(counts, 0.6 * RATE, n_steps // 2, False)
+
+
+def _add_prior(layers: list[Array], changes: list[Array]) -> None:
+    for layer, change in zip(layers, changes, strict=True):
+        change[:, :-1] += DECAY * layer[:, :-1]
+    first = layers[0][:, :-1]
+    lengths = np.sqrt(np.vecdot(first, first) + 1e-4)[..., None]
+    changes[0][:, :-1] += SPARSITY / (lengths * (1 + 2 * lengths)) * first

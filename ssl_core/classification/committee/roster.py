@@ -11,12 +11,12 @@ from ssl_core.classification.co_em_svm import CoEMSVM
 from ssl_core.classification.committee.adaptive import relevance_kernel
 from ssl_core.classification.committee.learners import extra_trees, kernel_ridge, logistic, ridge
 from ssl_core.classification.committee.member import Lesson, Member, Recipe
-from ssl_core.classification.committee.mixtures import Memberships
 from ssl_core.classification.committee.spaces import Columns, Dense, Directions, Ranks, Space
 from ssl_core.classification.committee.spectral import fit_graph_features
 from ssl_core.classification.two_views import subset
 from ssl_core.classification.views import Views, fit_view_scaling
 from ssl_core.loop import Geometry, Method, Model, solve
+from ssl_core.models.mixture import Memberships
 from ssl_core.preprocessing.decomposition import fit_components, fit_denoising
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.scaling import fit_scaling

@@ -2,6 +2,30 @@
 
 from typing import Any
 
+import numpy as np
+
+lazy from ssl_core.classification.em import ClassPosterior
+lazy from ssl_core.models.mixture import GaussianMixture
+lazy from ssl_core.models.network import RegressionNetworks
+lazy from ssl_core.preprocessing.decomposition import ProjectedModel
+
+
+def regression_networks(sizes: tuple[int, ...], weights: Any) -> RegressionNetworks:
+    """Each layer was stored transposed."""
+    networks = RegressionNetworks(sizes, np.empty_like(weights))
+    for layer, old in zip(networks.layers(), RegressionNetworks(sizes, weights).layers(), strict=True):
+        layer[:] = old.reshape(layer.mT.shape).mT
+    return networks
+
+
+def _class_posterior(mixture: Any, offsets: Any) -> Any:
+    """Gaussians held their own projection."""
+    match mixture:
+        case {"projection": projection, **gaussians}:
+            return ProjectedModel(projection, ClassPosterior(GaussianMixture(**gaussians), offsets))
+    return ClassPosterior(mixture, offsets)
+
+
 TYPES: dict[str, Any] = {
     "classification.adapter.UserClassifier": "user_classifier",
     "classification.cluster_label.ClusterLabelClassifier": "classification.cluster_label",
@@ -11,11 +35,11 @@ TYPES: dict[str, Any] = {
     "classification.co_em_svm.CoEMSVMModel": "co_em_svm_model",
     "classification.co_em_svm.DecisionGaussians": "decision_gaussians",
     "classification.co_training.CoTrainingClassifier": "classification.co_training",
-    "classification.em.ClassPosterior": "class_posterior",
+    "classification.em.ClassPosterior": _class_posterior,
     "classification.em_nb.EMNaiveBayes": "classification.em_nb",
     "classification.entropy.EntropyClassifier": "classification.entropy",
     "classification.gaussian_em.GaussianEMClassifier": "classification.gaussian_em",
-    "classification.gaussians.GaussianMixture": "gaussian_mixture",
+    "classification.gaussians.GaussianMixture": dict,
     "classification.gaussians.Shrinkage": "shrinkage",
     "classification.graph.GraphClassifier": "classification.graph",
     "classification.graph_net.GraphNetClassifier": "classification.graph_net",

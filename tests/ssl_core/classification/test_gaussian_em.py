@@ -6,7 +6,7 @@ from scipy.stats import multivariate_normal
 
 from ssl_core.classification import gaussian_em
 from ssl_core.classification.gaussian_em import GaussianEMClassifier
-from ssl_core.classification.gaussians import Shrinkage, fit_gaussians
+from ssl_core.models.mixture import Shrinkage, fit_gaussians
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, Projection
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.scaling import Scaling
@@ -31,7 +31,7 @@ def test_a_step_worked_out_on_paper(monkeypatch, covariance):
     state, first = method.step(geometry, method.start(geometry, y))
     np.testing.assert_allclose(first.predict(np.array([[1.0]]))[0, 0], 1 / (1 + np.exp(-4)))
     np.testing.assert_allclose(state.arrays["memberships"][4], [0.5, 0.5])
-    second = method.finish(geometry, state).mixture
+    second = method.finish(geometry, state).model.mixture
     np.testing.assert_allclose(second.priors, [0.5, 0.5])
     np.testing.assert_allclose(second.means.ravel(), [2 / 9, 4 - 2 / 9])
     np.testing.assert_allclose(second.covariances.ravel(), [104 / 81] * 2)
@@ -41,7 +41,7 @@ def test_a_step_worked_out_on_paper(monkeypatch, covariance):
 def test_densities_match_scipy(covariance):
     rng = np.random.default_rng(0)
     X, memberships = rng.normal(size=(50, 3)) @ rng.normal(size=(3, 3)), rng.dirichlet([1, 1], 50)
-    mixture = fit_gaussians(unscaled(3), X, memberships, covariance, Shrinkage(0, 1))
+    mixture = fit_gaussians(X, memberships, covariance, Shrinkage(0, 1))
     priors, own = memberships.mean(axis=0), [np.cov(X.T, aweights=weights, ddof=0) for weights in memberships.T]
     matrices = {"full": own, "tied": [np.average(own, 0, priors)] * 2, "diag": [matrix * np.eye(3) for matrix in own]}
     for k, matrix in enumerate(matrices[covariance]):

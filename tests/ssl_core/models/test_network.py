@@ -7,16 +7,17 @@ from sklearn.base import clone
 from ssl_core import InputError
 from ssl_core.classification.entropy import EntropyClassifier
 from ssl_core.classification.graph_net import GraphNetClassifier
+from ssl_core.classification.network_method import Batch, Loss
 from ssl_core.models.graph.weights import build_graph
 from ssl_core.models.graph.weights import smoothness as graph_smoothness
-from ssl_core.models.network import Batch, Loss, Network
+from ssl_core.models.network import Network, fit_regression_networks
 
 SHARES = np.array([0.5, 0.3, 0.2])
 
 
 def network_and_batch(hidden):
     rng, sizes = np.random.default_rng(0), (4, *hidden, 3)
-    parameters = rng.normal(0, 0.6, len(Network.random(sizes, rng).parameters))
+    parameters = rng.normal(0, 0.6, len(Network.zeros(sizes).parameters))
     return Network(sizes, parameters), Batch(rng.normal(size=(17, 4)), np.array([0, 1, 2, 1, 0]), n_edges=6)
 
 
@@ -66,7 +67,7 @@ def test_a_hidden_layer_can_be_smoothed_instead():
     def roughness(smoothness):
         fitted = GraphNetClassifier(smoothness, layer=1).fit(X, y).model_
         points = fitted.projection.apply(X)
-        return graph_smoothness(build_graph(points).weights, fitted.model.forward(points)[0][1])
+        return graph_smoothness(build_graph(points).weights, fitted.model.forward(Network.inputs(points))[0][1][:-1].T)
 
     assert roughness(None) < roughness(0) / 2
 
@@ -83,6 +84,15 @@ def test_neighbors_are_drawn_by_weight():
     visits = np.bincount(geometry.neighbors(np.full(2000, 2), np.random.default_rng(0)), minlength=5)
     assert visits[2] == 0
     assert visits[3] > visits[1] > visits[4]
+
+
+def test_each_folds_network_follows_its_own_rows_by_their_weights():
+    X = np.random.default_rng(0).normal(size=(200, 1))
+    y, odd = X[:, 0] + np.arange(200) % 2, np.arange(200) % 2 == 1
+    training = np.array([odd, ~odd])
+    folds, final = fit_regression_networks(X, y, training, ~training, 0, sample_weight=1 + 2.0 * odd)
+    np.testing.assert_allclose((folds.predict_each(X) - X[:, 0]).mean(axis=1), [1, 0], atol=0.05)
+    assert (final.predict(X) - X[:, 0]).mean() == pytest.approx(0.75, abs=0.05)
 
 
 def test_a_layer_that_does_not_exist():

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ssl_core.classification.committee.mixtures import Memberships
+from ssl_core.models.mixture import Memberships
 
 
 def test_the_smallest_mixture_parts_two_long_clusters():
