@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from ssl_core.loop import Model
 from ssl_core.models.graph.neighbors import insert_neighbor, without_self
 from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array
+from ssl_core.utils.compiling import compiled
 from ssl_core.utils.parallel import map_rows
 
 
@@ -72,7 +72,7 @@ class Learner:
         return Learner(grown, neighbors, distances)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _search(rows: Array, columns: Array, p: int, k: int) -> tuple[Array, Array]:
     indices, distances = np.zeros((len(rows), k), np.int64), np.full((len(rows), k), np.inf)
     to_row = np.empty(columns.shape[1])
@@ -84,7 +84,7 @@ def _search(rows: Array, columns: Array, p: int, k: int) -> tuple[Array, Array]:
     return indices, distances
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _distances(row: Array, columns: Array, p: int, out: Array) -> Array:
     """The customary orders have loops of their own, which the compiler can turn into vector instructions."""
     out[:] = 0.0

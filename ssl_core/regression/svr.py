@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
-from numba import njit
 from pydantic import Field
 from scipy.spatial.distance import cdist
 
@@ -13,6 +12,7 @@ from ssl_core.models.equations import LinearModel
 from ssl_core.persistence.tags import stored
 from ssl_core.regression.supervised import SupervisedRegressor
 from ssl_core.utils.arrays import Array
+from ssl_core.utils.compiling import compiled
 from ssl_core.utils.parallel import map_rows
 
 TOLERANCE = 1e-3
@@ -95,7 +95,7 @@ def _bumps(rows: Array, landmarks: Array) -> Array:
     return np.exp(-cdist(rows, landmarks, "sqeuclidean"))
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
 def _descend(X: Array, y: Array, C: float, epsilon: float) -> tuple[Array, float]:
     """Dual coordinate descent with shrinking (Ho and Lin 2012).
 

@@ -1,10 +1,10 @@
 """Dot products of rows that may be dense or sparse."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.compiling import compiled
 
 
 def squared_lengths(rows: Matrix) -> Array:
@@ -27,7 +27,7 @@ def _parts(matrix: sparse.sparray) -> tuple[Array, Array, Array]:
     return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _accumulate(
     starts: Array, inner: Array, values: Array, right_starts: Array, columns: Array, right_values: Array, product: Array
 ) -> None:

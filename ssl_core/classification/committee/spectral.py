@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import linalg, sparse
 
 from ssl_core.models.graph.weights import Affinity, build_graph
 from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array
+from ssl_core.utils.compiling import compiled
 
 N_NEIGHBORS, N_FUNCTIONS = 10, 128
 NEAR_SOFTENING, FAR_SOFTENING, N_FAR_FUNCTIONS = 0.05, 0.0003, 48
@@ -82,7 +82,7 @@ def _filter(edges: tuple[Array, Array, Array], vectors: Array, cut: float) -> Ar
     return current.astype(np.float64)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _recur(
     starts: Array, columns: Array, weights: Array, slope: np.float32, shift: np.float32, current: Array, previous: Array
 ) -> None:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.compiling import compiled
 from ssl_core.utils.parallel import thread_map
 from ssl_core.utils.products import dense_product, squared_lengths
 
@@ -138,7 +138,7 @@ def _scan(rows: Matrix, row_ids: Array, points: Matrix, point_ids: Array, indice
             _keep_nearest(*tile, row_ids[down], point_ids[across], indices, distances)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _keep_nearest(
     products: Array,
     lengths: Array,
@@ -164,7 +164,7 @@ def _keep_nearest(
                     worst = insert_neighbor(indices, distances, row, point_ids[j], offers[j])
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def insert_neighbor(indices: Array, distances: Array, row: int, index: int, distance: float) -> float:
     """Put a point into a row's sorted neighbours, of which the last drops out. Returns the new last distance."""
     place = last = distances.shape[1] - 1

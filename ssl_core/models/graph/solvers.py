@@ -7,12 +7,12 @@ Every function takes `totals`, (n_nodes, n_outputs), the sum of the given target
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from ssl_core.models.graph.weights import Graph
 from ssl_core.utils.arrays import Array
+from ssl_core.utils.compiling import compiled
 
 TOLERANCE = 1e-6
 LARGE_GRAPH_TOLERANCE = 1e-4
@@ -95,7 +95,7 @@ def _coarse_solver(graph: Graph, diagonal: Array, mask: Array) -> tuple[Array, C
     return cells, lambda sums: np.ascontiguousarray(factors.solve(sums))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _advance(
     solution: Array,
     residual: Array,
@@ -118,7 +118,7 @@ def _advance(
     return size
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _turn(search: Array, kept: Array, residual: Array, inverse: Array, cells: Array, correction: Array) -> None:
     """The next direction: the preconditioned residual, plus a share of the last direction."""
     for node in range(len(search)):
@@ -128,7 +128,7 @@ def _turn(search: Array, kept: Array, residual: Array, inverse: Array, cells: Ar
                 search[node, k] = downhill + kept[k] * search[node, k]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _multiply(
     starts: Array, columns: Array, weights: Array, diagonal: Array, mask: Array, search: Array, image: Array
 ) -> Array:

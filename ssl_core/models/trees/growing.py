@@ -9,6 +9,7 @@ from numba import njit
 from ssl_core.models.trees.splitting import CLEARLY_MORE, DEVIATION, RANDOM, VARIANCE, best_cut, random_cut
 from ssl_core.models.trees.structure import Trees
 from ssl_core.utils.arrays import Array
+from ssl_core.utils.compiling import compiled
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ def _partition(values: Array, threshold: float, rows: Array) -> int:
     return count
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _grow(
     values: Array,
     ranks: Array,

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from ssl_core.utils.arrays import Array
+from ssl_core.utils.compiling import compiled
 
 COLLINEAR = 1e-8
 """A feature stays out of a model if the others explain all but this share of its variance."""
@@ -18,7 +19,7 @@ def _estimated_error(squared_error: float, n_rows: int, n_parameters: int) -> fl
     return np.sqrt(max(squared_error / n_rows, EXACT)) * inflation
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _sweep(scatter: Array, pivot: int, sign: float) -> None:
     """Goodnight's sweep: take a feature into the regression (sign 1) or out of it (-1), in quadratic time.
 
@@ -97,7 +98,7 @@ def _fit_equation(data: Array, columns: Array, equation: Array) -> tuple[float, 
     return max(scatter[target, target], 0.0), n_parameters
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def prune(data: Array, leaves: Array, feature: Array, child: Array) -> tuple[Array, Array]:
     """Fit each node on the features tested below it, and cut off every subtree that does no better.
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array
+from ssl_core.utils.compiling import compiled
 
 CACHED_ROWS = 512
 """So many rows go through all the trees together, and stay in the processor's cache meanwhile."""
@@ -63,7 +63,7 @@ def _rows(X: Array) -> Array:
     return np.require(X, np.float64, ["C", "W"])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _descend(X: Array, root: int, feature: Array, threshold: Array, child: Array, nodes: Array, moving: Array) -> None:
     """All rows go down a level at a time. No branch depends on a row, so the processor overlaps their steps."""
     for index in range(len(X)):
@@ -80,7 +80,7 @@ def _descend(X: Array, root: int, feature: Array, threshold: Array, child: Array
         n_moving = np.int64(kept)  # type: ignore[assignment]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _add_leaves(
     X: Array, roots: Array, feature: Array, threshold: Array, child: Array, mean: Array, totals: Array
 ) -> None:
