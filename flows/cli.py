@@ -1,11 +1,12 @@
-"""The command line. Each command imports its work only when it is called, so that `--help` is instant."""
+"""The command line. A command's work is imported when it is called, so that `--help` is instant."""
 
 import gc
 import os
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +14,17 @@ import typer
 from typer import Argument, Option
 
 from ssl_core.errors import InputError
+lazy import flows.commands.predict
+lazy import flows.commands.run
+lazy import flows.commands.runs
+lazy import flows.commands.up
+lazy import flows.study.command
+lazy from flows.dashboard.site import write_site
+lazy from flows.inspection import inspect_file
+lazy from flows.settings import Reading, load_settings
+lazy from flows.stores.addresses import without_credentials
+lazy from flows.stores.mlflow_store import Store
+lazy from flows.yaml_files import parse_value, validate
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 GC_THRESHOLD = 200_000  # the libraries make millions of objects on import, and hardly any garbage
@@ -27,26 +39,31 @@ app = typer.Typer(
 )
 
 
-def command(function: Callable[..., None]) -> Callable[..., None]:
-    """Add a command that ends with a message and an exit code, and not with a traceback."""
+def command(*groups: Mapping[str, Any]) -> Callable[[Callable[..., None]], object]:
+    """Add a command that ends with a message and an exit code. The given flags of `groups` go to `**flags`."""
+    shared = {name: annotation for group in groups for name, annotation in group.items()}
 
-    @wraps(function)
-    def explained(**flags: Any) -> None:
-        try:
-            function(**flags)
-        except BrokenPipeError:
-            raise  # as in `fewlabel runs | head`, which Typer ends quietly
-        except (Exception, KeyboardInterrupt) as error:
-            if os.environ.get("FEWLABEL_DEBUG"):
-                raise
-            sys.exit(_explain(error))
+    def add(function: Callable[..., None]) -> object:
+        @wraps(function)
+        def explained(**flags: Any) -> None:
+            try:
+                function(**{name: value for name, value in flags.items() if value is not None or name not in shared})
+            except BrokenPipeError:
+                raise  # as in `fewlabel runs | head`, which Typer ends quietly
+            except (Exception, KeyboardInterrupt) as error:
+                if os.environ.get("FEWLABEL_DEBUG"):
+                    raise
+                sys.exit(_explain(error))
 
-    return app.command()(explained)
+        own = [each for each in signature(function).parameters.values() if each.kind != Parameter.VAR_KEYWORD]
+        more = [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=shared[name]) for name in shared]
+        explained.__signature__ = Signature([*own, *more])  # type: ignore[attr-defined]
+        return app.command()(explained)
+
+    return add
 
 
 def _explain(error: BaseException) -> int:
-    from flows.stores.addresses import without_credentials
-
     if isinstance(error, InputError):
         code, lines = BAD_INPUT, [f"Error: {error}"]
     elif isinstance(error, KeyboardInterrupt):
@@ -57,178 +74,124 @@ def _explain(error: BaseException) -> int:
     return code
 
 
-def _text(metavar: str, help: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=help, show_default=False)
+def _flag(metavar: str, help: str, kind: Any = str, *names: str) -> Any:
+    return Annotated[kind | None, Option(*names, metavar=metavar, help=help, show_default=False)]
 
 
-Target = Annotated[str | None, _text("COL", "The column to fill in.")]
-Task = Annotated[str | None, _text("regression|classification", "By default, the target's values decide.")]
-Drop = Annotated[list[str] | None, _text("COL", "A column that is not a feature. May be repeated.")]
-Id = Annotated[list[str] | None, _text("COL", "A column that identifies rows. May be repeated.")]
-Types = Annotated[
-    list[str] | None, _text("COL=TYPE", "Read a column as number, category, date, text or identifier.", "--type")
-]
-Sheet = Annotated[str | None, _text("NAME", "The workbook's sheet.")]
-Missing = Annotated[list[str] | None, _text("VALUE", "A further marker of a missing value. May be repeated.")]
-Decimal = Annotated[str | None, _text(".|,", "The decimal mark, where the file leaves it open.")]
-DayFirst = Annotated[
-    bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024, where the file leaves it open.")
-]
-Encoding = Annotated[str | None, _text("NAME", "The text encoding, such as cp1251.")]
-Header = Annotated[int | None, _text("ROW", "The row that holds the column names, or 0 if none does.")]
-Out = Annotated[Path | None, _text("DIR", "The folder for the outputs.")]
-Dask = Annotated[str | None, _text("ADDRESS", "Work on this Dask cluster.")]
-Trust = Annotated[list[str] | None, _text("MODULE", "Load a model that holds this module's estimators.")]
+TARGET = {
+    "target": _flag("COL", "The column to fill in."),
+    "task": _flag("regression|classification", "By default, the target's values decide."),
+}
+LEARNING = {
+    "method": _flag("NAME", "auto (the default), mssra, graph, co_em_svm, ..."),
+    "assignments": _flag("KEY=VALUE", "A parameter of the method.", list[str], "--set"),
+    "ratio": _flag("R", "Run an experiment that keeps this share of the labels.", float),
+    "seed": _flag("N", "The seed of all randomness.", int),
+    "group": _flag("COL", "Keep rows that share this column's value in one fold."),
+    "time": _flag("COL", "Validate on rows that are later in this column."),
+    "views": _flag("COL,COL", "The columns or patterns of one view. Give it twice.", list[str], "--view"),
+    "register": _flag("NAME", "Enter the model in MLflow's registry."),
+}
+COLUMNS = {
+    "drop": _flag("COL", "A column that is not a feature. May be repeated.", list[str]),
+    "id": _flag("COL", "A column that identifies rows. May be repeated.", list[str]),
+    "types": _flag("COL=TYPE", "Read a column as number, category, date, text or identifier.", list[str], "--type"),
+}
+READING = {
+    "sheet": _flag("NAME", "The workbook's sheet."),
+    "missing": _flag("VALUE", "A further marker of a missing value. May be repeated.", list[str]),
+    "decimal": _flag(".|,", "The decimal mark, where the file leaves it open."),
+    "day_first": _flag("", "How to read 01/02/2024, where the file leaves it open.", bool, "--day-first/--month-first"),
+    "encoding": _flag("NAME", "The text encoding, such as cp1251."),
+    "header": _flag("ROW", "The row that holds the column names, or 0 if none does.", int),
+}
+PARAMS = {"params": _flag("FILE", "A YAML file of settings. Flags override it.", Path)}
+OUT = {"out": _flag("DIR", "The folder for the outputs.", Path)}
+DASK = {"dask": _flag("ADDRESS", "Work on this Dask cluster.")}
+TRUST = {"trust": _flag("MODULE", "Load a model that holds this module's estimators.", list[str])}
 
 
-@command
+@command(TARGET, OUT, PARAMS, LEARNING, COLUMNS, READING)
 def run(
     data: Annotated[Path | None, Argument(help="The table. With none, a demo runs.", show_default=False)] = None,
-    target: Target = None,
-    task: Task = None,
-    method: Annotated[str | None, _text("NAME", "auto (the default), mssra, graph, co_em_svm, ...")] = None,
-    ratio: Annotated[float | None, _text("R", "Run an experiment that keeps this share of the labels.")] = None,
-    seed: Annotated[int | None, _text("N", "The seed of all randomness.")] = None,
-    params: Annotated[Path | None, _text("FILE", "A YAML file of settings. Flags override it.")] = None,
-    set_: Annotated[list[str] | None, _text("KEY=VALUE", "A parameter of the method.", "--set")] = None,
-    out: Out = None,
-    group: Annotated[str | None, _text("COL", "Keep rows that share this column's value in one fold.")] = None,
-    time: Annotated[str | None, _text("COL", "Validate on rows that are later in this column.")] = None,
-    view: Annotated[list[str] | None, _text("COL,COL", "The columns or patterns of one view. Give it twice.")] = None,
-    register: Annotated[str | None, _text("NAME", "Enter the model in MLflow's registry.")] = None,
-    drop: Drop = None,
-    id: Id = None,
-    types: Types = None,
-    sheet: Sheet = None,
-    missing: Missing = None,
-    decimal: Decimal = None,
-    day_first: DayFirst = None,
-    encoding: Encoding = None,
-    header: Header = None,
+    **flags: Any,
 ) -> None:
     """Fill in a table's blank targets, save a model, and give the verdict."""
-    flags = {name: value for name, value in locals().items() if name not in ("params", "set_", "view")}
-    from flows.commands import run
-    from flows.yaml_files import parse_value
-
-    flags["params"] = {key: parse_value(value) for key, value in _pairs("--set", set_).items()}
-    flags["types"] = _pairs("--type", types)
-    flags["views"] = view and [[name.strip() for name in columns.split(",")] for columns in view]
-    run.run(params, flags)
+    flows.commands.run.run(_settings(data=data, **flags))
 
 
-@command
+@command(OUT)
 def resume(
     run_id: Annotated[str, Argument(help="The run's id, or the start of it.")],
-    from_iteration: Annotated[int | None, _text("N", "Rerun from this iteration, as a new, linked run.")] = None,
-    out: Out = None,
+    from_iteration: Annotated[int | None, Option(metavar="N", help="Rerun from here, as a new, linked run.")] = None,
+    **flags: Any,
 ) -> None:
     """Go on with a run that failed or was stopped."""
-    from flows.commands import run
-
-    run.resume(run_id, from_iteration, out)
+    flows.commands.run.resume(run_id, from_iteration, **flags)
 
 
-@command
+@command(TRUST, DASK, READING)
 def predict(
     model: Annotated[str, Argument(help="A model folder, a run id, or models:/NAME@champion.")],
     data: Annotated[Path, Argument(help="The new rows.")],
-    out: Annotated[Path, _text("FILE", "Where to write them with their answers: .csv, .xlsx or .parquet.")],
-    trust: Trust = None,
-    dask: Dask = None,
-    sheet: Sheet = None,
-    missing: Missing = None,
-    decimal: Decimal = None,
-    day_first: DayFirst = None,
-    encoding: Encoding = None,
-    header: Header = None,
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write them, answered: .csv, .xlsx or .parquet.")],
+    **flags: Any,
 ) -> None:
     """Answer new rows with a saved model."""
-    options = _read_options(locals())
-    from flows.commands.predict import predict
-
-    predict(model, data, out, options, trust or [], dask)
+    trust, dask = flags.pop("trust", []), flags.pop("dask", None)
+    flows.commands.predict.predict(model, data, out, validate(Reading, flags).read_options, trust, dask)
 
 
-@command
+@command(TARGET, COLUMNS, READING)
 def inspect(
     data: Annotated[Path, Argument(help="The table.")],
-    target: Target = None,
-    task: Task = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
-    drop: Drop = None,
-    id: Id = None,
-    types: Types = None,
-    sheet: Sheet = None,
-    missing: Missing = None,
-    decimal: Decimal = None,
-    day_first: DayFirst = None,
-    encoding: Encoding = None,
-    header: Header = None,
+    **flags: Any,
 ) -> None:
     """Show how a file is read, and why."""
-    options = _read_options(locals())
-    from flows.inspection import inspect_file
-    from flows.settings import load_settings
-
-    settings = load_settings(None, {"data": data, "task": task, "id": id, "types": _pairs("--type", types)})
-    inspect_file(
-        data, options, target=target, task=settings.task, drop=drop or [], column_types=settings.kinds, as_json=as_json
-    )
+    given = _settings(data=data, **flags)
+    about = {"target": given.target, "task": given.task, "drop": given.drop, "column_types": given.kinds}
+    inspect_file(data, given.read_options, as_json=as_json, **about)
 
 
-@command
-def compare(
-    study: Annotated[Path, Argument(help="The study's YAML file.")], out: Out = None, dask: Dask = None
-) -> None:
+@command(OUT, DASK)
+def compare(study: Annotated[Path, Argument(help="The study's YAML file.")], **flags: Any) -> None:
     """Compare methods over tables, ratios and seeds."""
-    from flows.study.command import compare
-
-    compare(study, out, dask)
+    flows.study.command.compare(study, flags.get("out"), flags.get("dask"))
 
 
-@command
+@command()
 def runs(limit: Annotated[int, Option(metavar="N", min=1, help="How many to list.")] = 20) -> None:
     """List recent runs, with their state and verdict."""
-    from flows.commands.runs import list_runs
-
-    list_runs(limit)
+    flows.commands.runs.list_runs(limit)
 
 
-@command
+@command()
 def dashboard(out: Annotated[Path, Option(metavar="DIR", help="The site's folder.")] = Path("dashboard")) -> None:
     """Write a static site about all runs."""
-    from flows.dashboard.site import write_site
-    from flows.stores.mlflow_store import Store
-
     print(write_site(Store.open(), out))
 
 
-@command
+@command(TRUST)
 def up(
-    params: Annotated[list[Path] | None, Argument(help="Params files to serve as deployments.")] = None,
-    trust: Trust = None,
+    params: Annotated[list[Path] | None, Argument(help="Params files to serve as deployments.")] = None, **flags: Any
 ) -> None:
     """Serve Prefect, MLflow and the dashboard, and run schedules, until Ctrl-C."""
-    from flows.commands.up import up
-
-    up(params or [], trust or [])
+    flows.commands.up.up(params or [], flags.get("trust", []))
 
 
-def _pairs(flag: str, assignments: list[str] | None) -> dict[str, str]:
-    for assignment in assignments or []:
+def _settings(params: Path | None = None, assignments: list[str] | None = None, **flags: Any) -> Any:
+    flags["params"] = {key: parse_value(value) for key, value in _pairs("--set", assignments or []).items()}
+    flags["types"] = _pairs("--type", flags.get("types", []))
+    flags["views"] = [[name.strip() for name in view.split(",")] for view in flags.get("views", [])] or None
+    return load_settings(params, flags)
+
+
+def _pairs(flag: str, assignments: list[str]) -> dict[str, str]:
+    for assignment in assignments:
         if "=" not in assignment:
             raise InputError(f"{flag} takes NAME=VALUE, and {assignment!r} has no equals sign.")
-    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in assignments or [])}
-
-
-def _read_options(flags: dict[str, Any]) -> Any:
-    from flows.settings import Reading
-    from flows.yaml_files import validate
-
-    return validate(
-        Reading, {name: flags[name] for name in Reading.model_fields if flags[name] is not None}
-    ).read_options
+    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in assignments)}
 
 
 def main() -> None:

@@ -16,16 +16,16 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
+from importlib.util import find_spec
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any
+
+lazy from prefect_dask import PrefectDaskClient
 
 from flows import progress
 from flows.stores.addresses import without_credentials
 from ssl_core.errors import InputError
 from ssl_core.utils.parallel import thread_count
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 CONNECT_TIMEOUT_SECONDS = 10
 JOBS_PER_WORKER = 3
@@ -38,7 +38,7 @@ class Workers:
     submit: Callable[[Callable[[], Any]], Future[Any]]
     count: Callable[[], int]
 
-    def as_finished(
+    def as_finished[Job, Result](
         self, function: Callable[[Job], Result], jobs: Iterable[Job]
     ) -> Iterator[tuple[Job, Future[Result]]]:
         """Each job with its future, once that holds a result or an error. One job's failure stops no other."""
@@ -50,7 +50,7 @@ class Workers:
         while waiting:
             yield from _take_finished(waiting)
 
-    def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
+    def map[Job, Result](self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
         """Each job with its result, in order. The first error is raised."""
         waiting: list[tuple[Job, Future[Result]]] = []
         for job in jobs:
@@ -60,7 +60,7 @@ class Workers:
                 yield first, future.result()
         yield from ((job, future.result()) for job, future in waiting)
 
-    def _start(self, function: Callable[[Job], Result], job: Job) -> Future[Result]:
+    def _start[Job, Result](self, function: Callable[[Job], Result], job: Job) -> Future[Result]:
         return self.submit(partial(_on_one_thread, function, job))
 
     def _has_enough(self, n_waiting: int) -> bool:
@@ -83,10 +83,8 @@ def _on_one_thread[Job, Result](function: Callable[[Job], Result], job: Job) -> 
 
 @contextmanager
 def _dask_workers(address: str) -> Iterator[Workers]:
-    try:
-        from prefect_dask import PrefectDaskClient
-    except ImportError:
-        raise InputError("--dask needs prefect-dask. Install fewlabel with its `dask` extra.") from None
+    if not find_spec("prefect_dask"):
+        raise InputError("--dask needs prefect-dask. Install fewlabel with its `dask` extra.")
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     shown = without_credentials(address)
     try:

@@ -1,28 +1,22 @@
 """`fewlabel run` and `fewlabel resume`."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from flows import progress
 from flows.pipeline import out_folder, tags
+from flows.settings import RunSettings
+from flows.stores.mlflow_store import Store
 from flows.stores.prefect_server import standby
 from flows.stores.session import session
 from ssl_core.errors import InputError
-
-if TYPE_CHECKING:
-    from flows.pipeline.ledger import Ledger
-    from flows.settings import RunSettings
-    from flows.stores.mlflow_store import Store
-
-# The imports below come late so that the Prefect process can do its own at the same time.
+lazy from flows.commands.result import format_result
+lazy from flows.flow import fill_in
+lazy from flows.pipeline.inputs import read_inputs
+lazy from flows.pipeline.ledger import Ledger
 
 
-def run(params_file: Path | None, flags: Mapping[str, Any]) -> None:
-    from flows.settings import load_settings
-
-    settings = load_settings(params_file, flags)
-    with standby() as process, progress.progress_bar():
+def run(settings: RunSettings) -> None:
+    with standby() as process, progress.progress_bar():  # it does its imports while we do our lazy ones
         check(settings)
         with session(process) as store:
             ledger = _call_flow(store, settings)
@@ -31,19 +25,14 @@ def run(params_file: Path | None, flags: Mapping[str, Any]) -> None:
 
 def check(settings: RunSettings) -> None:
     """Raise InputError for anything that is wrong with the table, the settings or the output folder."""
-    from flows.pipeline.inputs import read_inputs
-
     inputs = read_inputs(settings)
     inputs.rehearse()
     folder = Path(settings.out or Path(out_folder.DEFAULT_PARENT, "new"))
     out_folder.check_out_folder(folder, out_folder.output_names(inputs.table.is_workbook), inputs.path)
 
 
-def resume(run_id: str, from_iteration: int | None, out: Path | None) -> None:
+def resume(run_id: str, from_iteration: int | None, out: Path | None = None) -> None:
     with standby() as process, progress.progress_bar():
-        from flows.pipeline.ledger import Ledger
-        from flows.stores.mlflow_store import Store
-
         ledger = Ledger.open(Store.open(), run_id)
         ledger.require_stopped()
         if from_iteration is None and ledger.run.info.status == "FINISHED":
@@ -64,9 +53,6 @@ def resume(run_id: str, from_iteration: int | None, out: Path | None) -> None:
 
 
 def _call_flow(store: Store, settings: RunSettings, resume: str | None = None) -> Ledger:
-    from flows.flow import fill_in
-    from flows.pipeline.ledger import Ledger
-
     run_id = fill_in(settings, resume)
     return Ledger(store, store.client.get_run(resume or run_id))
 
@@ -83,6 +69,4 @@ def _fetch_outputs(ledger: Ledger, folder: Path) -> None:
 
 
 def _print_result(ledger: Ledger) -> None:
-    from flows.commands.result import format_result
-
     print(format_result(ledger.summary(), Path(ledger.tags[tags.OUT]), ledger.tags.get(tags.REGISTRATION)))

@@ -7,13 +7,14 @@ from prefect.artifacts import create_link_artifact, create_markdown_artifact
 
 from flows.pipeline import tags
 from flows.pipeline.ledger import Ledger
+from flows.pipeline.record import Record
 from flows.pipeline.summary import Summary
 from flows.stores.prefect_server import flow_run_url
 
 MLFLOW_DESCRIPTION = "mlflow.note.content"
 
 
-def link_runs(ledger: Ledger) -> None:
+def link_runs(ledger: Record | Ledger) -> None:
     url = flow_run_url(ledger.tags[tags.FLOW_RUN])
     ledger.tag({tags.FLOW_RUN_URL: url, MLFLOW_DESCRIPTION: f"[This run in Prefect]({url})"})
     create_link_artifact(ledger.store.run_url(ledger.run), f"MLflow run {ledger.id}", key="mlflow-run")

@@ -6,16 +6,13 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 import psutil
+from mlflow import MlflowClient
+from mlflow.entities import Run
 
 from flows.pipeline import tags
 from flows.stores.addresses import without_credentials
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
-    from mlflow.entities import Run
 
 HEARTBEAT_SECONDS = 20
 SILENCE_SECONDS = 300  # longer than the outages that a run rides out
@@ -51,7 +48,7 @@ def status_of(run: Run) -> str:
 def running(client: MlflowClient, run_id: str) -> Iterator[None]:
     """The run is seen to be alive during the block, and ends with it as finished, failed or killed."""
     try:
-        with _heartbeat(client, run_id):
+        with heartbeat(client, run_id):
             yield
     except BaseException as error:
         with suppress(Exception):  # the store may be what failed, and the first error is the one to show
@@ -63,7 +60,7 @@ def running(client: MlflowClient, run_id: str) -> Iterator[None]:
 
 
 @contextmanager
-def _heartbeat(client: MlflowClient, run_id: str) -> Iterator[None]:
+def heartbeat(client: MlflowClient, run_id: str) -> Iterator[None]:
     over = threading.Event()
 
     def beat() -> None:

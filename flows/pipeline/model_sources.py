@@ -3,15 +3,15 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from mlflow import MlflowException
 
 from flows.pipeline import out_folder, tags
 from flows.pipeline.model_folder import IN_FOLDER, read_model_file
 from ssl_core.errors import InputError, unknown_name
 from ssl_core.serving import ServedModel
-
-if TYPE_CHECKING:
-    from flows.stores.mlflow_store import Store
+lazy from flows.pipeline.ledger import Ledger  # a folder needs no MLflow, which takes a second to import
+lazy from flows.stores.mlflow_store import Store
 
 REGISTERED = re.compile(r"models:/(?P<name>[^/@]+)(?:@(?P<alias>[^/]+)|/(?P<version>\d+))")
 RUN = re.compile(r"(?:runs:/)?(?P<id>[0-9a-f]{4,32})(?:/model)?")
@@ -22,10 +22,6 @@ def open_model(source: str, trust: Collection[str] = ()) -> ServedModel:
         return read_model_file(_file_in(path), trust)
     if not (match := RUN.fullmatch(source) or REGISTERED.fullmatch(source)):
         raise InputError(f"There is no model {source!r}. Give a model folder, a run id, or models:/NAME@champion.")
-
-    from flows.pipeline.ledger import Ledger  # a folder needs no MLflow, which takes a second to import
-    from flows.stores.mlflow_store import Store
-
     store = Store.open()
     ledger = Ledger.open(store, match["id"] if match.re is RUN else _registered_run(store, **match.groupdict()))
     if tags.PRUNED in ledger.tags:
@@ -49,8 +45,6 @@ def _registered_run(store: Store, name: str, alias: str | None, version: str | N
         raise unknown_name("registered model", name, models)
     if alias and alias not in models[name].aliases:
         raise unknown_name(f"{name} alias", alias, models[name].aliases)
-    from mlflow import MlflowException
-
     try:
         run_id = store.client.get_model_version(name, version or models[name].aliases[alias]).run_id
     except MlflowException as error:

@@ -10,6 +10,7 @@ LEARNING_KEY = "fewlabel.learning_key"
 JOB = "fewlabel.job"
 JOB_KEY = "fewlabel.job_key"  # a hash, so that the user's text stays out of queries
 OUT = "fewlabel.out"
+PARENT = "mlflow.parentRunId"
 RERUN_OF = "fewlabel.rerun_of"
 FROM_ITERATION = "fewlabel.from_iteration"
 

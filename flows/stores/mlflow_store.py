@@ -6,25 +6,22 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict
+lazy import mlflow
+lazy from mlflow.entities import Run
+lazy from mlflow.entities.model_registry import RegisteredModel
 
 from flows.stores.addresses import move_credentials_to_environment, require_reachable, without_credentials
 from flows.stores.home import Ports, home, local_url, lock
 from flows.yaml_files import read_yaml, validate
 from ssl_core.errors import InputError
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
-    from mlflow.entities import Run
-    from mlflow.entities.model_registry import RegisteredModel
 
 SQLITE = "sqlite:///"
 PAGE_SIZE = 1000
@@ -76,21 +73,18 @@ class MlflowConfig(BaseModel):
             _migrate_sqlite(Path(self.uri.removeprefix(SQLITE)), ours=not self.tracking_uri)
 
 
-@dataclass(frozen=True)
 class Store:
     """An open MLflow store."""
 
-    client: MlflowClient
-    config: MlflowConfig
+    def __init__(self, config: MlflowConfig) -> None:
+        mlflow.set_tracking_uri(config.uri)  # proxied artifacts are resolved against the global address
+        self.client, self.config = mlflow.MlflowClient(config.uri, config.uri), config
 
     @classmethod
     def open(cls) -> Self:
         config = MlflowConfig.load()
         config.prepare()
-        import mlflow
-
-        mlflow.set_tracking_uri(config.uri)  # proxied artifacts are resolved against the global address
-        return cls(mlflow.MlflowClient(config.uri, config.uri), config)
+        return cls(config)
 
     @property
     def ui(self) -> str:
@@ -104,8 +98,6 @@ class Store:
 
     def experiment_id(self, name: str | None = None) -> str:
         """The experiment of this name, or the configured one. It is created if need be."""
-        from mlflow import MlflowException
-
         name = name or self.config.experiment
         location = self.config.artifact_location
         if location is None and not self.config.is_server:
@@ -113,7 +105,7 @@ class Store:
         if (experiment := self.client.get_experiment_by_name(name)) is None:
             try:
                 return self.client.create_experiment(name, location, TRAINING_VIEW)
-            except MlflowException as error:
+            except mlflow.MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":
                     raise
                 return self.experiment_id(name)

@@ -4,41 +4,38 @@ It only imports until its parent says to start, so that those seconds pass while
 Then it prints its port. Requests wait in the socket's queue until the server is ready for them.
 """
 
-import asyncio
 import gc
 import os
 import socket
 import sys
+from importlib.metadata import version
+
+lazy import uvicorn
 
 from flows.stores.children import end_with_parent, write_output_to
 from flows.stores.home import LOOPBACK, home, lock, log_file
+from flows.stores.prefect_internals import migrate_database, server_app
 
 
 def migrate_store() -> None:
     """Create or upgrade the database. Servers that did so together would race."""
-    import prefect
-    from prefect.server.database import provide_database_interface
-
     folder = home() / "prefect"
     stamp = folder / "migrated-by"
     with lock("prefect-store"):
-        if stamp.exists() and stamp.read_text() == prefect.__version__:
+        if stamp.exists() and stamp.read_text() == version("prefect"):
             return
         folder.mkdir(exist_ok=True)
         if not stamp.exists():
             for half_built in folder.glob("prefect.db*"):  # no run starts before the stamp is written
                 half_built.unlink()
-        asyncio.run(provide_database_interface().create_db())
-        stamp.write_text(prefect.__version__)
+        migrate_database()
+        stamp.write_text(version("prefect"))
 
 
 def main(port: int) -> None:
     told_to_start = end_with_parent()
     gc.disable()  # importing makes millions of objects and no garbage
-    import uvicorn
-    from prefect.server.api.server import create_app
-
-    app = create_app(final=True)
+    app = server_app()
     gc.freeze()
     gc.enable()
     told_to_start.wait()

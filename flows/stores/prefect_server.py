@@ -8,12 +8,15 @@ from typing import Any
 from uuid import UUID
 
 from filelock import Timeout
+lazy from prefect import get_client, settings
+lazy from prefect.client.schemas.filters import TaskRunFilter, TaskRunFilterId
 
 from flows.stores.addresses import require_reachable, without_credentials
 from flows.stores.children import child, tell_to_start
 from flows.stores.home import Ports, home, local_url, lock, log_file
+from flows.stores.prefect_internals import send_pending_records
 
-type Standby = "subprocess.Popen[str]"
+type Standby = subprocess.Popen[str]
 
 RECORDING_TIMEOUT_SECONDS = 60
 SERVER_SETTINGS = {
@@ -37,7 +40,7 @@ PRIVATE_SETTINGS = {
 _expected_task_runs: set[UUID] = set()
 
 
-def standby(port: int = 0, settings: Mapping[str, str] = PRIVATE_SETTINGS) -> AbstractContextManager[Standby]:
+def standby(port: int = 0, overrides: Mapping[str, str] = PRIVATE_SETTINGS) -> AbstractContextManager[Standby]:
     """A process that is ready to become a server. Until `start`, it listens nowhere and opens no store."""
     folder = home() / "prefect"
     store = {
@@ -45,7 +48,7 @@ def standby(port: int = 0, settings: Mapping[str, str] = PRIVATE_SETTINGS) -> Ab
         "PREFECT_PROFILE": "ephemeral",
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{folder / 'prefect.db'}",
     }
-    return child("flows.stores.prefect_process", str(port), env={**SERVER_SETTINGS, **settings, **store})
+    return child("flows.stores.prefect_process", str(port), env={**SERVER_SETTINGS, **overrides, **store})
 
 
 def start(process: Standby) -> str:
@@ -59,9 +62,7 @@ def start(process: Standby) -> str:
 
 def configured_api() -> str | None:
     """The address in the user's Prefect profile or environment."""
-    from prefect.settings import get_current_settings
-
-    if url := get_current_settings().api.url:
+    if url := settings.get_current_settings().api.url:
         require_reachable("Prefect", url, "Start it, or unset PREFECT_API_URL.")
     return url
 
@@ -86,15 +87,13 @@ def prefect_api(process: Standby) -> Iterator[None]:
         try:
             yield
         finally:
-            _send_pending_records()
+            send_pending_records(RECORDING_TIMEOUT_SECONDS)
             if private:
                 _await_task_records()
 
 
 @contextmanager
 def using_api(url: str) -> Iterator[None]:
-    from prefect import settings
-
     updates: dict[Any, str] = {settings.PREFECT_API_URL: url}
     if url != settings.get_current_settings().api.url:
         updates[settings.PREFECT_UI_URL] = local_url(Ports.remembered().prefect)
@@ -104,9 +103,7 @@ def using_api(url: str) -> Iterator[None]:
 
 def prefect_ui() -> str:
     """The address at which a person can look at the current server's runs."""
-    from prefect.settings import get_current_settings
-
-    return without_credentials(get_current_settings().ui_url or local_url(Ports.remembered().prefect))
+    return without_credentials(settings.get_current_settings().ui_url or local_url(Ports.remembered().prefect))
 
 
 def flow_run_url(flow_run_id: str) -> str:
@@ -118,19 +115,8 @@ def expect_record(task_run_id: UUID) -> None:
     _expected_task_runs.add(task_run_id)
 
 
-def _send_pending_records() -> None:
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-
-    for worker in (EventsWorker, APILogWorker):
-        worker.drain_all(timeout=RECORDING_TIMEOUT_SECONDS)
-
-
 def _await_task_records() -> None:
     """Task states travel as events, and a server that is stopped at once loses the last of them."""
-    from prefect import get_client
-    from prefect.client.schemas.filters import TaskRunFilter, TaskRunFilterId
-
     deadline = time.monotonic() + RECORDING_TIMEOUT_SECONDS
     with get_client(sync_client=True) as client:
         while _expected_task_runs and time.monotonic() < deadline:

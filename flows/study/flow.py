@@ -5,19 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 from prefect import flow
-from prefect.artifacts import create_link_artifact
 from prefect.runtime import flow_run
 
 from flows import progress
 from flows.cluster import Workers
-from flows.pipeline import tags
+from flows.pipeline.links import link_runs
 from flows.pipeline.tasks import stage
 from flows.stores.mlflow_store import Store
-from flows.stores.prefect_server import flow_run_url
 from flows.study.cells import run_cell
 from flows.study.folder import write_files
 from flows.study.plan import Plan
-from flows.study.record import Outcome, Record
+from flows.study.record import Outcome, StudyRecord
 from flows.study.results import Results
 
 PROGRESS_LINES = 50
@@ -26,9 +24,9 @@ PROGRESS_LINES = 50
 def run_study(store: Store, plan: Plan, workers: Workers, folder: Path) -> Results:
     @flow(name="fewlabel-study", flow_run_name="{study}", persist_result=False)
     def compare(study: str) -> None:  # a flow's parameters go to the server, so the tables stay out of them
-        record = Record.take_over(store, plan.settings, str(flow_run.id))
+        record = StudyRecord.open(store, plan.settings, str(flow_run.id))
         with record.running():
-            _link_runs(record)
+            link_runs(record)
             outcomes, n_kept = run_cells(record, plan, workers)
             done.append(write_report(record, plan, outcomes, n_kept, folder))
 
@@ -38,7 +36,7 @@ def run_study(store: Store, plan: Plan, workers: Workers, folder: Path) -> Resul
 
 
 @stage("cells")
-def run_cells(record: Record, plan: Plan, workers: Workers) -> tuple[dict[str, Outcome], int]:
+def run_cells(record: StudyRecord, plan: Plan, workers: Workers) -> tuple[dict[str, Outcome], int]:
     """Each cell's outcome by its key, and how many of them an earlier call had left."""
     outcomes = record.keep_finished()
     missing = [cell for cell in plan.cells if cell.key not in outcomes]
@@ -53,7 +51,7 @@ def run_cells(record: Record, plan: Plan, workers: Workers) -> tuple[dict[str, O
 
 
 @stage("report")
-def write_report(record: Record, plan: Plan, outcomes: dict[str, Outcome], n_kept: int, folder: Path) -> Results:
+def write_report(record: StudyRecord, plan: Plan, outcomes: dict[str, Outcome], n_kept: int, folder: Path) -> Results:
     rows = [
         {**cell.place, **outcome.metrics, "failure": outcome.failure, "run_id": outcome.run_id}
         for cell in plan.cells
@@ -61,12 +59,6 @@ def write_report(record: Record, plan: Plan, outcomes: dict[str, Outcome], n_kep
     ]
     results = Results.of(plan.settings, record.id, pd.DataFrame(rows), n_kept)
     for file in write_files(folder, results.files()):
-        record.store.client.log_artifact(record.id, str(file))
-    record.store.client.log_artifact(record.id, str(plan.files[0]), "input")
+        record.upload(file)
+    record.upload(plan.files[0], "input")
     return results
-
-
-def _link_runs(record: Record) -> None:
-    client = record.store.client
-    client.set_tag(record.id, tags.FLOW_RUN_URL, flow_run_url(str(flow_run.id)))
-    create_link_artifact(record.store.run_url(client.get_run(record.id)), f"MLflow run {record.id}", key="mlflow-run")

@@ -5,18 +5,17 @@ import os
 import sys
 import threading
 
+lazy from prefect.runner import Runner
+
 from flows.stores.children import end_with_parent, write_output_to
 from flows.stores.home import home, log_file
+lazy from flows.settings import RunSettings
+lazy from flows.teams.deployments import deployment_of
 
 POLL_SECONDS = 2
 
 
 async def serve(all_settings: list[str], told_to_start: threading.Event) -> None:
-    from prefect.runner import Runner
-
-    from flows.settings import RunSettings
-    from flows.teams.deployments import deployment_of
-
     runner = Runner("fewlabel", query_seconds=POLL_SECONDS, prefetch_seconds=0, pause_on_shutdown=False)
     deployments = [deployment_of(RunSettings.model_validate_json(settings)) for settings in all_settings]
     with os.fdopen(os.dup(1), "w") as parent:

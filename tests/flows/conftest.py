@@ -33,7 +33,7 @@ def bare_project(tmp_path, monkeypatch):
         monkeypatch.setenv(name, "")
         monkeypatch.delenv(name)
     monkeypatch.setenv("SABOTAGE", str(tmp_path / "orders"))
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests" / "support"))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, [ROOT, ROOT / "tests" / "support"])))
     assays().to_csv("assays.csv", index=False)
     return Project(tmp_path)
 

@@ -1,0 +1,24 @@
+"""All that we need of Prefect and that has no public API. This file is why its version is bound so tightly."""
+
+import asyncio
+from typing import Any
+
+lazy from prefect.events.worker import EventsWorker
+lazy from prefect.logging.handlers import APILogWorker
+lazy from prefect.server.api.server import create_app
+lazy from prefect.server.database import provide_database_interface
+
+
+def server_app() -> Any:
+    """What `prefect server start` serves. That command can neither wait until it is needed nor take middleware."""
+    return create_app(final=True)
+
+
+def migrate_database() -> None:
+    asyncio.run(provide_database_interface().create_db())
+
+
+def send_pending_records(timeout_seconds: float) -> None:
+    """Prefect sends task states and logs from background threads, and waits for those only at exit."""
+    for worker in (EventsWorker, APILogWorker):
+        worker.drain_all(timeout=timeout_seconds)
