@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import Case, cases
 from runs import assess_table, new_estimator
-from tables import Case, cases
 
 from ssl_core.estimators import TableEstimator
 
@@ -56,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("task", choices=["regression", "classification"])
     parser.add_argument("--method", default="auto")
-    parser.add_argument("--folder", type=Path, help="of tables, as tables.py describes")
+    parser.add_argument("--folder", type=Path, help="of tables, as harness.py describes")
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--unlabeled", type=int, default=2000, help="the most unlabelled rows to use of a table")
     parser.add_argument("--draws", type=int, default=3, help="of 20 random rows; 0 leaves label_next out")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tables import Case, cases
+from harness import Case, cases
 
 from ssl_core import FewLabelClassifier
 from ssl_core.classification import auto

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tables import cases
+from harness import cases
 
 from ssl_core.classification.auto import AutoClassifier
 from ssl_core.preprocessing.encoding import fit_encoder

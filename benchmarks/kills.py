@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from workloads import FEWLABEL, scratch_project, workload
+from harness import FEWLABEL, scratch_project, workload
 
 from flows.stores.mlflow_store import Store
 from ssl_core import registry

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tables import Case, cases
+from harness import Case, cases
 
 from ssl_core import FewLabelRegressor
 from ssl_core.loop import drive
@@ -111,5 +111,5 @@ def ablation(results: Iterator[tuple[str, str, Record]]) -> pd.DataFrame:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folders", nargs="*", type=Path, help="laid out as benchmarks/tables.py describes")
+    parser.add_argument("folders", nargs="*", type=Path, help="laid out as benchmarks/harness.py describes")
     print(ablation(records(parser.parse_args().folders)).round(3).to_string())

@@ -2,7 +2,7 @@
 
     uv run python benchmarks/regression_accuracy.py [FOLDER] [--rivals twin mssra]
 
-`FOLDER` is laid out as `tables.py` describes. scikit-learn's models see the labelled rows, encoded as ours are.
+`FOLDER` is laid out as `harness.py` describes. scikit-learn's models see the labelled rows, encoded as ours are.
 """
 
 import argparse
@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import Case, cases
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from tables import Case, cases
 
 from ssl_core import FewLabelRegressor
 from ssl_core.preprocessing.encoding import fit_encoder

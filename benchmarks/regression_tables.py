@@ -13,8 +13,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import pandas as pd
+from harness import random_roles
 from sklearn import datasets
-from tables import _roles
 
 R_TABLES = {  # the file, the target, and columns that name the row or give the target away
     "ames": ("modeldata/ames", "Sale_Price", []),
@@ -58,5 +58,7 @@ if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
     for name, X, y in _tables():
         table = pd.concat([X, y], axis=1).sample(min(len(y), MOST_ROWS), random_state=0, ignore_index=True)
-        splits = pd.DataFrame({f"_split{seed}": _roles("regression", len(table), seed) for seed in range(N_SPLITS)})
+        splits = pd.DataFrame(
+            {f"_split{seed}": random_roles("regression", len(table), seed) for seed in range(N_SPLITS)}
+        )
         pd.concat([table, splits], axis=1).to_parquet(folder / f"{name}.parquet")

@@ -1,40 +1,83 @@
-"""The two-view methods on tables of text, on numeric views, and on many documents.
+"""The two-view methods on numeric views, and on views that stop being independent.
 
-python benchmarks/two_views.py tables --folder FOLDER           laid out as tables.py says
-python benchmarks/two_views.py digits [--method co_em_svm]      needs: uv pip install --no-deps mvlearn
-python benchmarks/two_views.py documents [--method co_em_svm] [--rows 100000]
+    python benchmarks/two_views.py digits [--method co_em_svm]      needs: uv pip install --no-deps mvlearn
+    python benchmarks/two_views.py independence [--plot docs/images/view-independence.png]
+
+A generated document has two texts. Each has a few words that tell its class, and many that tell a topic, which is
+drawn anew for each text and says nothing of the class. So the views start out independent, given the class. Moving
+words between the views puts both topics in both. The table itself, which the SVM and S3VM see whole, never changes.
 """
 
-import argparse
-import resource
-import time
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import command_line
+from matplotlib.figure import Figure
 from packaged_tables import multiple_features, roles
-from tables import cases
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.svm import LinearSVC
 
-from ssl_core import FewLabelClassifier
+from ssl_core import FewLabelClassifier, registry
 
-METHODS = ("co_em_svm", "co_em_nb", "co_training", "em_nb", "auto")
+N_DOCUMENTS, N_LABELS, N_WORDS, N_TOPICS, TEXT_LENGTH = 1500, 12, 600, 2, 150
+CLASS_SHARE, TOPIC_SHARE = 0.11, 0.2
 FAMILIES = ("fou", "fac", "kar", "pix", "zer")
-N_WORDS, TEXT_LENGTH = 40_000, 100
+MOVED = (0.0, 0.05, 0.1, 0.2, 0.35, 0.5)
+TWO_VIEW_METHODS = {"co-training": "co_training", "co-EM naive Bayes": "co_em_nb", "Co-EM SVM": "co_em_svm"}
 
 
-def tables(folder: Path) -> None:
-    """Each method's mean error on U, its twin's, and the seconds of a fit, encoding included."""
-    rows = []
-    for case in cases("two_views", folder, splits=10):
-        hidden = case.role == "U"
-        for method in METHODS:
-            start = time.perf_counter()
-            model = FewLabelClassifier(method).fit(*case.training())
-            row = {"table": case.name, "method": method, "seconds": time.perf_counter() - start}
-            row["error"] = 1 - model.score(case.X[hidden], case.y[hidden])
-            rows.append(row | {"twin": 1 - model.fit(*case.training("L")).score(case.X[hidden], case.y[hidden])})
-    print(pd.DataFrame(rows).groupby(["table", "method"]).mean().round(3).to_string())
+def documents(rng: np.random.Generator) -> tuple[sparse.csr_array, np.ndarray]:
+    """The word counts of both texts side by side, and the classes."""
+    classes = np.arange(N_DOCUMENTS) % 2
+
+    def text() -> np.ndarray:
+        by_class, by_topic = (rng.dirichlet(np.full(N_WORDS, 0.2), size) for size in (2, N_TOPICS))
+        topics = rng.integers(N_TOPICS, size=N_DOCUMENTS)
+        common = (1 - CLASS_SHARE - TOPIC_SHARE) / N_WORDS
+        return rng.multinomial(TEXT_LENGTH, CLASS_SHARE * by_class[classes] + TOPIC_SHARE * by_topic[topics] + common)
+
+    return sparse.csr_array(np.hstack([text(), text()]), dtype=float), classes
+
+
+def repeat(seed: int) -> list[dict[str, float]]:
+    """Each method's error on U, for each share moved."""
+    rng = np.random.default_rng(seed)
+    counts, truth = documents(rng)
+    X = sparse.csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
+    y = np.where(np.arange(N_DOCUMENTS) < N_LABELS, truth, np.nan)
+
+    def error(name: str, **settings: object) -> float:
+        method = registry.method_class("classification", name)(**settings)
+        method.fit(counts if method.text_encoding == "counts" else X, y)
+        return float(np.mean(method.transduction_[N_LABELS:] != truth[N_LABELS:]))
+
+    svm = LinearSVC(random_state=0).fit(X[:N_LABELS], truth[:N_LABELS])
+    whole = {"SVM": 1 - svm.score(X[N_LABELS:], truth[N_LABELS:]), "S3VM": error("s3vm")}
+    turn, rows = rng.random(2 * N_WORDS), []
+    for moved in MOVED:
+        second = (np.arange(2 * N_WORDS) >= N_WORDS) ^ (turn < moved)
+        views = [np.flatnonzero(half).tolist() for half in (~second, second)]
+        errors = {title: error(name, views=views) for title, name in TWO_VIEW_METHODS.items()}
+        rows.append({"moved": moved, **whole, **errors})
+    return rows
+
+
+def plot(results: pd.DataFrame, path: Path) -> None:
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    axes = figure.subplots()
+    for name, errors in results.set_index("moved").items():
+        by_share = (100 * errors).groupby(level=0)
+        mean, spread = by_share.mean(), by_share.sem()
+        style = "o-" if name in TWO_VIEW_METHODS else "--"
+        (line,) = axes.plot(100 * mean.index, mean, style, label=name)
+        axes.fill_between(100 * mean.index, mean - spread, mean + spread, color=line.get_color(), alpha=0.12, lw=0)
+    axes.set(xlabel="Words moved to the other view (%)", ylabel="Error on the unlabelled rows (%)", ylim=(0, None))
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=5, frameon=False, fontsize=9)
+    figure.savefig(path, dpi=130)
 
 
 def digits(method: str, n_splits: int) -> None:
@@ -52,42 +95,20 @@ def digits(method: str, n_splits: int) -> None:
     print(table.assign(ratio=table["error"] / table["twin"]).round(3).to_string())
 
 
-def documents(method: str, n_rows: int) -> None:
-    """Two generated texts a row, 20 labels, and the whole process's peak memory."""
-    rng, truth = np.random.default_rng(0), np.arange(n_rows) % 2
-    words = np.array([f"w{number}" for number in range(N_WORDS)], dtype=object)
-    frequencies = rng.lognormal(0, 0.5, (2, N_WORDS)) / np.arange(10, N_WORDS + 10)
-    limits = np.cumsum(frequencies, axis=1) / frequencies.sum(axis=1, keepdims=True)
-    table = pd.DataFrame(
-        {
-            column: [" ".join(words[np.searchsorted(limits[code], rng.random(TEXT_LENGTH))]) for code in truth]
-            for column in ("page", "links")
-        }
-    )
-    start, start_cpu = time.perf_counter(), time.process_time()
-    model = FewLabelClassifier(method).fit(table, np.where(np.arange(n_rows) < 20, truth, np.nan))
-    print(
-        f"{method}, {n_rows:,} documents: {time.perf_counter() - start:.1f} s "
-        f"({time.process_time() - start_cpu:.1f} s of CPU), "
-        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB, "
-        f"error {np.mean(model.transduction_ != truth):.1%}"
-    )
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["tables", "digits", "documents"])
-    parser.add_argument("--folder", type=Path)
-    parser.add_argument("--method", choices=METHODS, default=METHODS[0])
-    parser.add_argument("--rows", type=int, default=100_000)
-    parser.add_argument("--splits", type=int, default=3)
+    parser = command_line(__doc__)
+    parser.add_argument("study", choices=["digits", "independence"])
+    parser.add_argument("--method", default="co_em_svm")
+    parser.add_argument("--repeats", type=int, help="3 splits of the digits, or 20 generated tables")
+    parser.add_argument("--plot", type=Path)
     args = parser.parse_args()
-    if args.what == "tables":
-        tables(args.folder)
-    elif args.what == "digits":
-        digits(args.method, args.splits)
-    else:
-        documents(args.method, args.rows)
+    if args.study == "digits":
+        digits(args.method, args.repeats or 3)
+        return
+    results = pd.DataFrame([row for seed in range(args.repeats or 20) for row in repeat(seed)])
+    print(results.groupby("moved").mean().round(3).to_string())
+    if args.plot:
+        plot(results, args.plot)
 
 
 if __name__ == "__main__":
