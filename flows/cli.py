@@ -21,10 +21,11 @@ lazy import flows.commands.up
 lazy import flows.study.command
 lazy from flows.dashboard.site import write_site
 lazy from flows.inspection import inspect_file
-lazy from flows.settings import Reading, load_settings
+lazy from flows.settings import load_settings
 lazy from flows.stores.addresses import without_credentials
 lazy from flows.stores.mlflow_store import Store
-lazy from flows.yaml_files import parse_value, validate
+lazy from flows.yaml_files import parse_value
+lazy from ssl_core.settings import Reading, validate
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 GC_THRESHOLD = 200_000  # the libraries make millions of objects on import, and hardly any garbage

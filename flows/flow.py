@@ -10,7 +10,7 @@ from prefect.states import Completed
 
 from flows import progress
 from flows.pipeline import links, tags, tasks
-from flows.pipeline.ledger import Checkpoint, Ledger
+from flows.pipeline.ledger import Ledger
 from flows.pipeline.out_folder import DEFAULT_PARENT
 from flows.settings import RunSettings
 from flows.stores.mlflow_store import Store
@@ -18,7 +18,6 @@ from flows.teams.champion import register
 from flows.teams.recurring import is_unchanged, with_settled_task
 from flows.teams.retention import prune
 from flows.teams.sweeping import mark_killed_runs
-from ssl_core.loop import State, drive
 
 LOOP_STARTS, LOOP_ENDS = 0.15, 0.7
 
@@ -59,32 +58,22 @@ def _run_stages(ledger: Ledger) -> None:
     inputs = tasks.ingest(ledger)
     progress.advance("Preparing the rows", 0.1)
     work = tasks.split(ledger, inputs)
-    last = _loop(work, tasks.start(work))
+    last = tasks.start(ledger, work)
+    while not last.is_final:
+        share = LOOP_STARTS + (LOOP_ENDS - LOOP_STARTS) * work.share_done(last)
+        progress.advance(f"Iteration {last.iteration + 1}", share)
+        last = tasks.iterate(ledger, work, last, number=last.iteration + 1)
     progress.advance("Fitting the final model", LOOP_ENDS)
-    estimator = tasks.final_model(work, last)
+    tasks.final_model(work, last)
     progress.advance("Checking it on real labels", 0.75)
-    assessment = tasks.evaluate(work, estimator, last)
+    result = tasks.evaluate(ledger, work, last)
     progress.advance("Writing the outputs", 0.9)
-    summary = tasks.write_outputs(work, assessment, last, _out_folder(ledger))
+    summary = tasks.write_outputs(ledger, result, _out_folder(ledger))
     if name := ledger.settings.register_as:
-        tasks.stage("register")(register)(name, ledger, inputs, assessment)
+        tasks.stage("register")(register)(name, ledger, result)
     if ledger.settings.keep:
         tasks.stage("prune")(prune)(ledger)
     links.show_verdict(ledger, summary)
-
-
-def _loop(work: tasks.Work, last: Checkpoint) -> Checkpoint:
-    most = getattr(work.problem.method, "max_iter", None) or 1
-
-    def advance(state: State) -> State:
-        nonlocal last
-        share = LOOP_STARTS + (LOOP_ENDS - LOOP_STARTS) * min(1, state.iteration / most)
-        progress.advance(f"Iteration {state.iteration + 1}", share)
-        last = tasks.iterate(work, last, number=state.iteration + 1)
-        return last.state
-
-    drive(work.problem.method, work.problem.geometry, last.state, advance)
-    return last
 
 
 def _out_folder(ledger: Ledger) -> Path:

@@ -1,12 +1,10 @@
-"""Read a YAML file into a pydantic model, with errors that name the cause and the fix."""
+"""Read YAML, with errors that name the cause and the fix."""
 
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, ValidationError
 
 from ssl_core.errors import InputError, unknown_name
 
@@ -41,20 +39,3 @@ def read_yaml(file: Path) -> dict[str, Any]:
     if not isinstance(content, dict | None):
         raise InputError(f"{file} must hold lines of the form `name: value`.")
     return content or {}
-
-
-def validate[Settings: BaseModel](
-    model: type[Settings], values: Mapping[str, Any], source: str | None = None
-) -> Settings:
-    where = f"{source}: " if source else ""
-    known = [field.alias or name for name, field in model.model_fields.items()]
-    for name in values.keys() - known:
-        raise InputError(f"{where}{unknown_name('setting', name, known)}")
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        problems = [
-            f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}".removeprefix(": ")
-            for problem in error.errors()
-        ]
-        raise InputError(f"{where}{'; '.join(problems).rstrip('.')}.") from None

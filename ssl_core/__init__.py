@@ -19,6 +19,7 @@ lazy from ssl_core.classification.self_training import SelfTrainingClassifier
 lazy from ssl_core.estimators import FewLabelClassifier, FewLabelRegressor
 lazy from ssl_core.evaluation.folds import LabeledKFold
 lazy from ssl_core.evaluation.scores import labeled_scorer
+lazy from ssl_core.filling import fill
 lazy from ssl_core.io.reading import read_table
 lazy from ssl_core.persistence.archive import load_model, save_model
 lazy from ssl_core.regression.auto import AutoRegressor
@@ -53,6 +54,7 @@ __all__ = [
     "MSSRARegressor",
     "SVRRegressor",
     "SelfTrainingClassifier",
+    "fill",
     "labeled_scorer",
     "load_model",
     "read_table",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import joblib
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -59,16 +60,27 @@ class LoopEstimator(BaseEstimator):
         problem = self.make_problem(X, y, sample_weight, FoldMaker(None if groups is None else np.asarray(groups)))
         return self.finalize(problem, drive(problem.method, problem.geometry, problem.start()))
 
-    def make_problem(self, X: Any, y: Any, sample_weight: Any = None, folds: FoldMaker | None = None) -> Problem:
-        """Check and encode the data, and do the method's label-free work."""
+    def make_problem(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        folds: FoldMaker | None = None,
+        geometries: dict[str, Geometry] | None = None,
+    ) -> Problem:
+        """Check and encode the data, and do the method's label-free work. `geometries` shares that between targets."""
         with serial_blas():
             target = self.read_target(y)
             weights = None if sample_weight is None else check_weights(sample_weight, target)
             if weights is not None:
                 target, weights = target.hide(weights == 0), np.where(weights > 0, weights, 1.0)
+                target.require_two_classes()
             method, matrix, self.features_ = self._encode_training(X, target)
             check_consistent_length(matrix, target.values)
-            geometry = method.prepare(matrix, self.features_)
+            if geometries is None:
+                geometry = method.prepare(matrix, self.features_)
+            elif (geometry := geometries.get(key := joblib.hash((method, matrix, self.features_)))) is None:
+                geometry = geometries[key] = method.prepare(matrix, self.features_)
             return Problem(method, replace(geometry, folds=folds or FoldMaker(), sample_weight=weights), target)
 
     def finalize(self, problem: Problem, state: State) -> Self:

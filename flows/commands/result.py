@@ -9,6 +9,10 @@ LISTED_COLUMNS = 8
 
 
 def format_result(summary: dict[str, Any], folder: Path, registration: str | None) -> str:
+    if "targets" in summary:
+        return "\n\n".join(
+            format_result(of | {"files": summary["files"]}, folder, registration) for of in summary["targets"].values()
+        )
     metrics, left_out = summary["metrics"], summary["left_out"]
     measure, style = ("RMSE", ".4g") if summary["task"] == "regression" else ("Error rate", ".1%")
     steps = f"{summary['iterations']} iteration{'s' * (summary['iterations'] != 1)}"

@@ -28,7 +28,7 @@ def check(settings: RunSettings) -> None:
     inputs = read_inputs(settings)
     inputs.rehearse()
     folder = Path(settings.out or Path(out_folder.DEFAULT_PARENT, "new"))
-    out_folder.check_out_folder(folder, out_folder.output_names(inputs.table.is_workbook), inputs.path)
+    out_folder.check_out_folder(folder, out_folder.output_names(inputs.table.is_workbook), Path(settings.data))
 
 
 def resume(run_id: str, from_iteration: int | None, out: Path | None = None) -> None:

@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from ssl_core.evaluation.splits import Split
 from ssl_core.loop import State
-from ssl_core.preprocessing.targets import Target
+from ssl_core.stages import Learner
 
 OWN_COLUMNS = ("_row", "_iteration", "_score", "_weight")
 
 
-def labeled_set(state: State, split: Split, target: Target, target_name: str) -> pd.DataFrame:
+def labeled_set(state: State, learner: Learner) -> pd.DataFrame:
     """`_row` is the position in the input. Soft labels cover all of U, so they go without the features."""
+    split, target, target_name = learner.split, learner.problem.target, learner.split.truth.name
     rows = np.flatnonzero(state.labeled)
     labels = state.labels[rows] if target.classes is None else target.classes[state.labels[rows].astype(int)]
     if state.soft and state.iteration:

@@ -11,7 +11,6 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -25,18 +24,10 @@ from flows.settings import RunSettings
 from flows.stores.home import lock
 from flows.stores.mlflow_store import Store
 from ssl_core.errors import LISTED_NAMES, DamagedFileError, InputError, unknown_name
-from ssl_core.loop import State
-from ssl_core.persistence.archive import load_model, save_model
+from ssl_core.persistence.archive import save_model
+from ssl_core.stages import Checkpoint, load_checkpoint
 
-INPUT, ITERATIONS, CHECKPOINT, LABELED_SET = "input", "iterations", "checkpoint.zip", "labeled.parquet"
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    """A state, and the metrics of each iteration up to it."""
-
-    state: State
-    history: list[dict[str, float]]
+INPUT, ITERATIONS, CHECKPOINT = "input", "iterations", "checkpoint.zip"
 
 
 class Ledger:
@@ -96,7 +87,8 @@ class Ledger:
         branch.tag({tags.FINGERPRINT: self.tags[tags.FINGERPRINT]})
         for earlier in range(iteration):
             with self.downloaded(f"{ITERATIONS}/{earlier:03}") as folder:
-                branch._commit_folder(folder, Checkpoint(**load_model(folder / CHECKPOINT)))
+                if checkpoint := load_checkpoint(folder / CHECKPOINT):
+                    branch._commit_folder(folder, checkpoint)
         self.store.client.update_run(branch.id, "SCHEDULED")
         return Ledger.open(self.store, branch.id)
 
@@ -161,27 +153,43 @@ class Ledger:
         with self.downloaded(SUMMARY) as file:
             return json.loads(file.read_bytes())
 
-    def commit(self, checkpoint: Checkpoint, labeled_set: pd.DataFrame) -> None:
+    def of_target(self, number: int, metrics: Mapping[str, float]) -> dict[str, float]:
+        """With several targets, each one's metrics are named after it, as far as MLflow allows its letters."""
+        if len(self.settings.targets) == 1:
+            return dict(metrics)
+        prefix = re.sub(r"[^\w -]", "_", f"{number + 1} {self.settings.targets[number]}"[:100])
+        return {f"{prefix}/{name}": value for name, value in metrics.items()}
+
+    def commit(self, checkpoint: Checkpoint, labeled_sets: Mapping[int, pd.DataFrame]) -> None:
+        """`labeled_sets` are by the number of their target."""
         with tempfile.TemporaryDirectory() as scratch:
-            (folder := Path(scratch, f"{checkpoint.state.iteration:03}")).mkdir()
-            labeled_set.to_parquet(folder / LABELED_SET, index=False)
-            save_model({"state": checkpoint.state, "history": checkpoint.history}, folder / CHECKPOINT)
+            (folder := Path(scratch, f"{checkpoint.iteration:03}")).mkdir()
+            for number, table in labeled_sets.items():
+                table.to_parquet(folder / labeled_set_name(number), index=False)
+            save_model(checkpoint, folder / CHECKPOINT)
             self._commit_folder(folder, checkpoint)
 
     def _commit_folder(self, folder: Path, checkpoint: Checkpoint) -> None:
         self.upload(folder, ITERATIONS)
-        self.log_metrics(checkpoint.history[-1], checkpoint.state.iteration)
-        self.tag({tags.ITERATION: str(checkpoint.state.iteration)})
+        for number in checkpoint.active:
+            self.log_metrics(self.of_target(number, checkpoint.histories[number][-1]), checkpoint.iteration)
+        self.tag({tags.ITERATION: str(checkpoint.iteration)})
 
     def last_sound_checkpoint(self) -> Checkpoint | None:
         """The last committed one, or the one before it if that is damaged or gone, and so on."""
         for iteration in range(self.last_iteration, -1, -1):
             folder = f"{ITERATIONS}/{iteration:03}"
             present = {Path(file.path).name for file in self.store.client.list_artifacts(self.id, folder)}
-            if present >= {CHECKPOINT, LABELED_SET}:
+            if CHECKPOINT in present:
                 with self.downloaded(f"{folder}/{CHECKPOINT}") as file, suppress(DamagedFileError):
-                    return Checkpoint(**load_model(file))
+                    checkpoint = load_checkpoint(file)
+                    if checkpoint is None or present >= set(map(labeled_set_name, checkpoint.active)):
+                        return checkpoint
         return None
+
+
+def labeled_set_name(target: int) -> str:
+    return f"labeled-{target + 1}.parquet" if target else "labeled.parquet"
 
 
 def job_key(settings: RunSettings) -> str:

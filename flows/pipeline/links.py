@@ -8,8 +8,8 @@ from prefect.artifacts import create_link_artifact, create_markdown_artifact
 from flows.pipeline import tags
 from flows.pipeline.ledger import Ledger
 from flows.pipeline.record import Record
-from flows.pipeline.summary import Summary
 from flows.stores.prefect_server import flow_run_url
+from ssl_core.result import Summary, summaries
 
 MLFLOW_DESCRIPTION = "mlflow.note.content"
 
@@ -21,9 +21,12 @@ def link_runs(ledger: Record | Ledger) -> None:
 
 
 def show_verdict(ledger: Ledger, summary: Summary) -> None:
-    sentences = [summary["verdict_sentence"], *summary["notes"], ledger.tags.get(tags.REGISTRATION, "")]
-    paragraphs = [f"## Verdict: {summary['verdict']}", *map(_as_plain_text, filter(None, sentences))]
-    create_markdown_artifact("\n\n".join(paragraphs), key="verdict", description=f"Verdict: {summary['verdict']}")
+    title = f"Verdict: {ledger.tags[tags.VERDICT]}"
+    sentences = [
+        text for of in summaries(summary) for text in (f"{of['target']}: {of['verdict_sentence']}", *of["notes"])
+    ]
+    paragraphs = map(_as_plain_text, filter(None, [*sentences, ledger.tags.get(tags.REGISTRATION)]))
+    create_markdown_artifact("\n\n".join([f"## {title}", *paragraphs]), key="verdict", description=title)
 
 
 def _as_plain_text(text: str) -> str:

@@ -25,7 +25,7 @@ def write_model_folder(folder: Path, model: ServedModel, answers: pd.DataFrame) 
     from mlflow.types.schema import AnyType, ColSpec, Schema
 
     # With a fixed type, MLflow refuses whole numbers where it saw decimals, and blanks where it saw whole numbers.
-    inputs = Schema([ColSpec(AnyType(), name) for name in model.predictor.estimator.encoder_.required])
+    inputs = Schema([ColSpec(AnyType(), name) for name in model.required])
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         # MLflow asks for an input example, which would put the user's rows in the model.
         warnings.filterwarnings("ignore", ".*(input example|integer column)")

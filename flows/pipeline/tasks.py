@@ -2,10 +2,9 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 from uuid import UUID
 
 from mlflow import MlflowException
@@ -17,24 +16,15 @@ from prefect.client.schemas.objects import TaskRun
 from prefect.utilities.annotations import opaque
 
 from flows.pipeline import out_folder, tags
-from flows.pipeline.inputs import Inputs, file_stamp, read_inputs
+from flows.pipeline.inputs import file_stamp, read_inputs
 from flows.pipeline.labeled_sets import labeled_set
-from flows.pipeline.ledger import INPUT, Checkpoint, Ledger
+from flows.pipeline.ledger import INPUT, Ledger
 from flows.pipeline.model_folder import write_model_folder
-from flows.pipeline.summary import Summary, summarize
 from flows.stores.prefect_server import expect_record
-from ssl_core.base import Problem
 from ssl_core.errors import InputError
-from ssl_core.estimators import TableEstimator
-from ssl_core.evaluation.assessment import Assessment, assess
-from ssl_core.evaluation.progress import IterationScorer
 from ssl_core.io.writing import write_table
-from ssl_core.loop import Model, State
-from ssl_core.report.run import render_run_report
-from ssl_core.serving import ServedModel
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+from ssl_core.result import Result, Summary, summaries
+from ssl_core.stages import Checkpoint, Inputs, Work
 
 RETRY_DELAYS_SECONDS = [0.5, 1.0, 10.0, 30.0, 60.0]
 QUICK_RETRIES = 2
@@ -47,12 +37,12 @@ def _is_worth_retrying(task: Task[..., Any], task_run: TaskRun, state: PrefectSt
     return isinstance(state.data, MlflowException) or task_run.run_count <= QUICK_RETRIES
 
 
-def stage(name: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+def stage[**P, T](name: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """Make a function a task with retries. `name` may hold fields of its arguments, in braces."""
 
-    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    def decorate(function: Callable[P, T]) -> Callable[P, T]:
         @wraps(function)
-        def recorded(*arguments: Any, **named: Any) -> Result:
+        def recorded(*arguments: Any, **named: Any) -> T:
             expect_record(UUID(runtime.task_run.id))
             return function(*arguments, **named)
 
@@ -67,7 +57,7 @@ def stage(name: str) -> Callable[[Callable[Arguments, Result]], Callable[Argumen
         )
 
         @wraps(function)
-        def call(*arguments: Any, **named: Any) -> Result:
+        def call(*arguments: Any, **named: Any) -> T:
             return prefect_task(*map(opaque, arguments), **named)  # or Prefect would walk through every table
 
         return call
@@ -75,108 +65,94 @@ def stage(name: str) -> Callable[[Callable[Arguments, Result]], Callable[Argumen
     return decorate
 
 
-@dataclass(frozen=True)
-class Work:
-    """What the stages after the split share."""
-
-    ledger: Ledger
-    inputs: Inputs
-    estimator: TableEstimator
-    problem: Problem
-    scorer: IterationScorer
-
-    def commit(self, state: State, predictor: Model | None, history: list[dict[str, float]]) -> Checkpoint:
-        checkpoint = Checkpoint(state, [*history, self.scorer(state, predictor)])
-        table = labeled_set(state, self.inputs.split, self.problem.target, self.inputs.target.name)
-        self.ledger.commit(checkpoint, table)
-        return checkpoint
-
-
 @stage("ingest")
 def ingest(ledger: Ledger) -> Inputs:
     """Read the table and keep a copy of it with the run. A resumed run reads that copy."""
-    settings, name = ledger.settings, Path(ledger.settings.data).name
+    settings, path = ledger.settings, Path(ledger.settings.data)
     if tags.FINGERPRINT in ledger.tags:
-        with ledger.downloaded(f"{INPUT}/{name}") as copy:
+        with ledger.downloaded(f"{INPUT}/{path.name}") as copy:
             inputs = read_inputs(settings, copy)
         if inputs.fingerprint != ledger.tags[tags.FINGERPRINT]:
-            raise InputError(f"The copy of {name} in run {ledger.id} is not what the run began with. Start a new run.")
+            raise InputError(
+                f"The copy of {path.name} in run {ledger.id} is not what the run began with. Start a new run."
+            )
         return inputs
-    inputs = read_inputs(settings)
-    ledger.upload(inputs.path, INPUT)
-    if file_stamp(inputs.path) != inputs.stamp:
-        raise RuntimeError(f"{inputs.path} changed while it was being read.")
+    stamp, inputs = file_stamp(path), read_inputs(settings)
+    ledger.upload(path, INPUT)
+    if file_stamp(path) != stamp:
+        raise RuntimeError(f"{path} changed while it was being read.")
     ledger.tag({tags.FINGERPRINT: inputs.fingerprint})
     return inputs
 
 
 @stage("split")
 def split(ledger: Ledger, inputs: Inputs) -> Work:
-    """Hide labels by the ratio, encode the rows, and do the method's label-free work."""
-    estimator = inputs.new_estimator()
-    problem = estimator.make_problem(inputs.split.X_train, inputs.split.y_train)
-    settings, name = ledger.settings, inputs.path.name
+    work, settings, name = Work.prepare(inputs), ledger.settings, inputs.table.name
     ledger.log_params(
         {
-            **problem.method.get_params(deep=False),  # type: ignore[attr-defined]
+            **work.learners[0].problem.method.get_params(deep=False),  # type: ignore[attr-defined]
             **settings.params,
             **settings.model_dump(include={"drop", "id", "group", "time", "missing", "views"}, exclude_defaults=True),
             **settings.model_dump(include={"method", "ratio", "seed"}),
             "data": name,
             "fingerprint": inputs.fingerprint,
-            "target": inputs.target.name,
-            "task": inputs.target.task,
+            **target_params(inputs),
         }
     )
     dataset = Dataset(name, inputs.fingerprint[:32], "local", json.dumps({"uri": settings.data}))
     ledger.store.client.log_inputs(ledger.id, [DatasetInput(dataset)])
-    return Work(ledger, inputs, estimator, problem, IterationScorer(estimator, problem, inputs.split))
+    return work
+
+
+def target_params(inputs: Inputs) -> dict[str, str]:
+    return {
+        "target": ", ".join(target.name for target in inputs.targets),
+        "task": ", ".join(dict.fromkeys(target.task for target in inputs.targets)),
+    }
 
 
 @stage("start")
-def start(work: Work) -> Checkpoint:
+def start(ledger: Ledger, work: Work) -> Checkpoint:
     """Iteration 0, or the point that an earlier life of the run reached."""
-    return work.ledger.last_sound_checkpoint() or work.commit(work.problem.start(), None, [])
+    return ledger.last_sound_checkpoint() or _commit(ledger, work, work.start())
 
 
 @stage("iteration {number}")
-def iterate(work: Work, before: Checkpoint, *, number: int) -> Checkpoint:
-    state, predictor = work.problem.method.step(work.problem.geometry, before.state)
-    return work.commit(state, predictor, before.history)
+def iterate(ledger: Ledger, work: Work, before: Checkpoint, *, number: int) -> Checkpoint:
+    return _commit(ledger, work, work.step(before))
+
+
+def _commit(ledger: Ledger, work: Work, checkpoint: Checkpoint) -> Checkpoint:
+    tables = {number: labeled_set(checkpoint.states[number], work.learners[number]) for number in checkpoint.active}
+    ledger.commit(checkpoint, tables)
+    return checkpoint
 
 
 @stage("final model")
-def final_model(work: Work, last: Checkpoint) -> TableEstimator:
-    return work.estimator.finalize(work.problem, last.state)
+def final_model(work: Work, last: Checkpoint) -> None:
+    work.finalize(last)
 
 
 @stage("evaluate")
-def evaluate(work: Work, estimator: TableEstimator, last: Checkpoint) -> Assessment:
-    assessment = assess(estimator, work.problem, last.state, work.inputs.split)
-    work.ledger.log_metrics({**assessment.metrics, "n_given": float(last.state.given.sum())})
-    return assessment
+def evaluate(ledger: Ledger, work: Work, last: Checkpoint) -> Result:
+    result = Result(work.inputs, work.assess(last), last.histories, ledger.id)
+    for number, (assessment, split) in enumerate(zip(result.assessments, work.inputs.splits, strict=True)):
+        ledger.log_metrics(ledger.of_target(number, {**assessment.metrics, "n_given": float(len(split.given))}))
+    return result
 
 
 @stage("write outputs")
-def write_outputs(work: Work, assessment: Assessment, last: Checkpoint, folder: Path) -> Summary:
-    ledger, inputs = work.ledger, work.inputs
-    summary = summarize(ledger.id, inputs, assessment)
+def write_outputs(ledger: Ledger, result: Result, folder: Path) -> Summary:
+    table = result.inputs.table
+    summary = result.summary | {"files": out_folder.output_names(table.is_workbook)}
     out_folder.check_out_folder(folder, summary["files"], Path(ledger.settings.data))
-    report = render_run_report(
-        title=inputs.path.name,
-        summary=summary,
-        history=last.history,
-        split=inputs.split,
-        assessment=assessment,
-    )
-    model = ServedModel(assessment.predictor, inputs.settings.read_options.missing)
     with out_folder.replacing(folder, ledger.id) as draft:
         for name in {out_folder.PREDICTIONS, out_folder.WORKBOOK}.intersection(summary["files"]):
-            write_table(draft / name, [(inputs.table, assessment.answers)])
-        write_model_folder(draft / out_folder.MODEL, model, model.predict(inputs.split.X.head()))
-        (draft / out_folder.REPORT).write_text(report, encoding="utf-8")
+            write_table(draft / name, [(table, result.answers)])
+        write_model_folder(draft / out_folder.MODEL, result.model, result.model.answer(table.frame.head()))
+        result.report(draft / out_folder.REPORT)
         (draft / out_folder.SUMMARY).write_text(json.dumps(summary, indent=2) + "\n")
         for name in summary["files"]:
             ledger.upload(draft / name)
-    ledger.tag({tags.VERDICT: summary["verdict"]})
+    ledger.tag({tags.VERDICT: ", ".join(dict.fromkeys(of["verdict"] for of in summaries(summary)))})
     return summary

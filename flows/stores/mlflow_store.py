@@ -20,8 +20,9 @@ lazy from mlflow.entities.model_registry import RegisteredModel
 
 from flows.stores.addresses import move_credentials_to_environment, require_reachable, without_credentials
 from flows.stores.home import Ports, home, local_url, lock
-from flows.yaml_files import read_yaml, validate
+from flows.yaml_files import read_yaml
 from ssl_core.errors import InputError
+from ssl_core.settings import validate
 
 SQLITE = "sqlite:///"
 PAGE_SIZE = 1000

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from flows.pipeline.inputs import Inputs, read_inputs
+from flows.pipeline.inputs import read_inputs
 from flows.settings import RunSettings
 from flows.study.cells import Cell, Dataset
 from flows.study.settings import StudySettings, Variant, load_study
 from ssl_core.errors import InputError
 from ssl_core.registry import tasks_of
+from ssl_core.stages import Inputs
 from ssl_core.utils.parameters import build_method
 
 
@@ -40,7 +41,10 @@ def plan_study(file: Path) -> Plan:
 def _read(table: RunSettings, variants: list[Variant]) -> Dataset:
     try:
         inputs = _read_for(table, variants)
-        split, column_types = inputs.split, inputs.new_estimator().column_types
+        split, *others = inputs.splits
+        if others:
+            raise InputError("Give one target. For another, list the table again.")
+        column_types = inputs.new_estimator(split).column_types
     except InputError as error:
         raise InputError(f"Data set {table.job}: {error}") from None
     described = inputs.fingerprint + table.model_dump_json(exclude={"data", "method"})
@@ -55,7 +59,7 @@ def _read_for(table: RunSettings, variants: list[Variant]) -> Inputs:
     if len(settling) == 1:
         with suppress(InputError):
             inputs = read_inputs(table.model_copy(update={"method": settling.popitem()[1]}))
-            if inputs.split:
+            if inputs.splits:
                 return inputs
     return read_inputs(table)
 

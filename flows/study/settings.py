@@ -10,9 +10,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from flows.settings import Reading, RunSettings
-from flows.yaml_files import read_yaml, validate
+from flows.settings import RunSettings
+from flows.yaml_files import read_yaml
 from ssl_core.errors import InputError, unknown_name
+from ssl_core.settings import Reading, validate
 
 MOST_CELLS = 100_000
 TABLE_SETTINGS = (*Reading.model_fields, "name", "target", "task", "drop", "id", "types", "views", "group", "time")
@@ -114,7 +115,7 @@ def _default_name(table: RunSettings, stems: Counter[str]) -> str:
     path = Path(table.data)
     if stems[path.stem] == 1:
         return path.stem
-    return " ".join(filter(None, [f"{path.parent.name}/{path.name}", table.sheet, table.target]))
+    return " ".join(filter(None, [f"{path.parent.name}/{path.name}", table.sheet, *table.targets]))
 
 
 def _require_distinct(kind: str, names: list[str]) -> None:

@@ -5,17 +5,19 @@ from mlflow.entities import Run
 from flows.pipeline import tags
 from flows.pipeline.inputs import read_inputs
 from flows.pipeline.ledger import job_key
+from flows.pipeline.tasks import target_params
 from flows.settings import RunSettings
 from flows.stores.mlflow_store import Store
 from ssl_core.errors import InputError
-from ssl_core.registry import tasks_of
+from ssl_core.registry import METHODS, tasks_of
 
 
 def with_settled_task(store: Store, settings: RunSettings) -> RunSettings:
     """New labels must not turn a regression into a classification, or the other way round."""
     if settings.task or len(tasks_of(settings.method)) == 1 or not (last := _last_finished(store, settings)):
         return settings
-    return settings.model_copy(update={"task": last.data.params["task"]})
+    task = last.data.params["task"]
+    return settings.model_copy(update={"task": task}) if task in METHODS else settings
 
 
 def is_unchanged(store: Store, settings: RunSettings) -> bool:
@@ -27,7 +29,10 @@ def is_unchanged(store: Store, settings: RunSettings) -> bool:
         inputs = read_inputs(settings)
     except InputError:
         return False  # let a run fail on it, where the team will see that
-    return (inputs.fingerprint, inputs.target.task) == (last.data.tags[tags.FINGERPRINT], last.data.params["task"])
+    return (inputs.fingerprint, target_params(inputs)["task"]) == (
+        last.data.tags[tags.FINGERPRINT],
+        last.data.params["task"],
+    )
 
 
 def _last_finished(store: Store, settings: RunSettings) -> Run | None:

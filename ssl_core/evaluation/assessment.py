@@ -51,7 +51,7 @@ class Assessment:
     verdict: Verdict
     notes: list[str]
     answers: pd.DataFrame
-    out_of_fold: pd.Series
+    out_of_fold: pd.DataFrame
     predictor: Predictor
     trial: Trial
     classes: Array | None
@@ -89,7 +89,9 @@ def assess(estimator: TableEstimator, problem: Problem, state: State, split: Spl
             *notes.on_evidence(trial, validation.n_unlabeled, len(blank)),
         ],
         answers=tabulate_answers(predictor, answers, stretch, ranking, state, split),
-        out_of_fold=pd.Series(predictions, index=held_out.rows).sort_index(),
+        out_of_fold=pd.DataFrame(
+            {"label": split.truth.iloc[held_out.rows].to_numpy(), "prediction": predictions}, held_out.rows
+        ).sort_index(),
         predictor=predictor,
         trial=trial,
         classes=classes,

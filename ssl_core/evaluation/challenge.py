@@ -1,5 +1,6 @@
 """Whether a new model should replace the one in use, judged on labels that neither has been fitted on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,29 +25,29 @@ class Challenge:
     def is_decided(self) -> bool:
         return self.n_new >= FEWEST_NEW_LABELS
 
-    @property
-    def challenger_wins(self) -> bool:
-        return self.is_decided and self.challenger_error <= self.holder_error
+
+def is_better(challenges: Iterable[Challenge]) -> bool:
+    """Whether the challenger is at least as good, with each target counted by the relative change in its error."""
+    errors = np.array([(of.challenger_error, of.holder_error) for of in challenges])
+    return bool(np.sum((errors[:, 0] - errors[:, 1]) / np.maximum(errors.sum(axis=1), np.finfo(float).tiny)) <= 0)
 
 
-def challenge(
-    holder: TableEstimator, X_holder: pd.DataFrame, X: pd.DataFrame, y: pd.Series, out_of_fold: pd.Series
-) -> Challenge:
-    """`X_holder` are the rows that the holder had labels for, and `X` and `y` those that the challenger had.
+def challenge(holder: TableEstimator, X_holder: pd.DataFrame, X: pd.DataFrame, out_of_fold: pd.DataFrame) -> Challenge:
+    """`X_holder` are the rows that the holder had labels for, and `X` those that the challenger had.
 
-    `out_of_fold` shares their index, and holds the challenger's held-out predictions.
+    `out_of_fold` shares their index, and holds the `label` and the challenger's held-out `prediction`.
     """
     new = X.index[_added_rows(holder, X_holder, X)].intersection(out_of_fold.index)
     if len(new) < FEWEST_NEW_LABELS:
         return Challenge(len(new))
-    truth = y.loc[new].to_numpy()
+    truth = out_of_fold.loc[new, "label"].to_numpy()
 
     def error(predicted: np.ndarray) -> float:
         if holder.task == "classification":
             return float(np.mean(predicted != truth))
         return float(np.sqrt(np.mean((predicted - truth) ** 2)))
 
-    return Challenge(len(new), error(out_of_fold.loc[new].to_numpy()), error(holder.predict(X.loc[new])))
+    return Challenge(len(new), error(out_of_fold.loc[new, "prediction"].to_numpy()), error(holder.predict(X.loc[new])))
 
 
 def _added_rows(holder: TableEstimator, X_holder: pd.DataFrame, X: pd.DataFrame) -> np.ndarray:

@@ -12,7 +12,7 @@ from typing import Any
 from ssl_core.errors import DamagedFileError, InputError
 
 PACKAGES_WITH_TYPES = ("preprocessing", "models", "ensemble", "regression", "classification", "evaluation")
-MODULES_WITH_TYPES = ("loop", "estimators", "serving")
+MODULES_WITH_TYPES = ("loop", "estimators", "serving", "stages")
 
 _TYPES: dict[str, type] = {}
 _TAGS: dict[type, str] = {}

@@ -30,6 +30,11 @@ class Target:
         codes, kept = pd.factorize(values)
         return Target(np.where(codes < 0, np.nan, codes), self.classes[kept.astype(int)])
 
+    def require_two_classes(self) -> None:
+        if self.classes is not None and len(self.classes) < 2:
+            only = self.classes.tolist()[0]
+            raise InputError(f"The labelled rows hold one class only, {only!r}. Label a row of another.")
+
 
 def regression_target(y: Any) -> Target:
     column, blank = _column(y)
@@ -54,11 +59,10 @@ def class_target(y: Any) -> Target:
             classes = np.array(classes.tolist())
     if classes.dtype.kind == "f" and not (np.isfinite(classes) & (classes == np.round(classes))).all():
         raise InputError("Unknown label type: the target is continuous. Use regression, or give classes as text.")
-    if len(classes) < 2:
-        raise InputError(f"The labelled rows hold one class only, {classes.tolist()[0]!r}. Label a row of another.")
     values = np.full(len(column), np.nan)
     values[~blank] = codes
-    return Target(values, classes)
+    (target := Target(values, classes)).require_two_classes()
+    return target
 
 
 def check_weights(sample_weight: Any, target: Target) -> Array:

@@ -3,10 +3,15 @@
 from typing import Any
 
 lazy from ssl_core.evaluation.predictor import Predictor
+lazy from ssl_core.serving import ServedModel
 
 
 def _predictor(door: Any, novelty: Any, calibration: Any) -> Predictor:
     return Predictor(door, novelty, calibration)
+
+
+def _served_model(predictor: Predictor, missing: tuple[str, ...]) -> ServedModel:
+    return ServedModel({"": predictor}, missing)
 
 
 TYPES: dict[str, Any] = {
@@ -17,5 +22,5 @@ TYPES: dict[str, Any] = {
     "front_doors.FewLabelClassifier": "classifier",
     "front_doors.FewLabelRegressor": "regressor",
     "loop.State": "state",
-    "serving.ServedModel": "served_model",
+    "serving.ServedModel": _served_model,
 }

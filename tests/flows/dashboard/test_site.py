@@ -12,7 +12,7 @@ def test_the_site_shows_champions_histories_and_stopped_runs(project, request, m
         assays(n_given).to_csv("assays.csv", index=False)
         project.call("run", "--params", project.write(method="mssra", name=HOSTILE, register="assay", out="out"))
     project.sabotage("raise", 0)
-    monkeypatch.setattr("flows.pipeline.inputs.Inputs.rehearse", lambda inputs: None)
+    monkeypatch.setattr("ssl_core.stages.Inputs.rehearse", lambda inputs: None)
     project.call("run", "--params", project.write(**SABOTAGED, experiment="other"), code=1)
 
     monkeypatch.setattr(mlflow_store, "PAGE_SIZE", 1)

@@ -53,7 +53,7 @@ def test_the_twin_is_the_method_fitted_on_a_folds_labels_alone(run):
 def test_a_held_out_label_never_reaches_its_own_prediction():
     X, y = measurements(120)
     before, after = (assessed(X, first_labels(y.mask(y.index == 5, label), 40), params=QUICK)[0] for label in (0, 99))
-    assert before.out_of_fold[5] == after.out_of_fold[5]
+    assert before.out_of_fold.prediction[5] == after.out_of_fold.prediction[5]
     assert not before.out_of_fold.equals(after.out_of_fold)
 
 
@@ -136,4 +136,4 @@ def test_folds_of_a_huge_table_learn_from_a_sample_and_say_so(monkeypatch):
     X, y = measurements(300)
     assessment, _ = assessed(X, y.where(y.index % 5 == 0), params=QUICK)
     assert "used 50 of the 240 unlabelled rows" in assessment.notes[-1]
-    assert np.corrcoef(assessment.out_of_fold, y[::5])[0, 1] > 0.9
+    assert np.corrcoef(assessment.out_of_fold.prediction, y[::5])[0, 1] > 0.9
