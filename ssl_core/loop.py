@@ -103,6 +103,10 @@ class State:
         """The next iteration, in which the rows `~given` take these labels with these weights."""
         return self.accept(~self.given, labels, weights, soft=True, **fields)
 
+    def soft_classify(self, probabilities: Array, **fields: Any) -> Self:
+        """`soft_label` with each row's likeliest class, weighted by its probability."""
+        return self.soft_label(probabilities.argmax(axis=1), probabilities.max(axis=1), **fields)
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -179,6 +183,15 @@ class Method[GeometryT: Geometry](ABC):
     def held_out(self, geometry: GeometryT, state: State) -> HeldOut | None:
         """For a method that has cross-validated itself on `geometry.folds`. Any other is refitted for each fold."""
         return None
+
+
+def reason_to_stop(
+    state: State, max_iter: int, *, exhausted: Any = False, stalled: Any = False, converged: Any = False
+) -> str | None:
+    """Why the iteration that starts from `state` is the last, if it is."""
+    last = state.iteration + 1 >= max_iter
+    reasons = {NO_UNLABELED_ROWS: exhausted, NONE_ACCEPTED: stalled, CONVERGED: converged, MAX_ITER_REACHED: last}
+    return next((reason for reason, holds in reasons.items() if holds), None)
 
 
 def drive[GeometryT: Geometry](

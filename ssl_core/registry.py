@@ -1,9 +1,12 @@
 """Every method's name, and where it lives. Nothing is imported until it is asked for."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Literal
+from typing import Any, Literal, dataclass_transform
 
 from ssl_core.errors import InputError, unknown_name
+from ssl_core.persistence.tags import stored
 
 type Task = Literal["regression", "classification"]
 
@@ -32,6 +35,12 @@ METHODS: dict[Task, dict[str, str]] = {
         "co_em_svm": "classification.co_em_svm.CoEMSVM",
     },
 }
+
+
+@dataclass_transform(eq_default=False)
+def method[T: type](tag: str) -> Callable[[T], T]:
+    """Declare an estimator whose fields are its parameters, and which is stored under `tag`."""
+    return lambda cls: stored(tag)(dataclass(cls, repr=False, eq=False))
 
 
 def method_class(task: Task, name: str) -> type[Any]:

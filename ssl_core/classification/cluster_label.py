@@ -15,8 +15,10 @@ from ssl_core.models.mixture import cluster_of
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, fit_components, fit_denoising
 from ssl_core.preprocessing.features import Features
+from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 from ssl_core.utils.parallel import thread_map
+from ssl_core.utils.parameters import Seed
 
 N_CLUSTERINGS = 24
 MOST_CLUSTERS = 256
@@ -49,7 +51,7 @@ class ClusterVotes(Model):
         return reduce(np.add, (votes[cluster_of(X, centres)] for centres, votes in clusterings))
 
 
-@stored("classification.cluster_label")
+@method("classification.cluster_label")
 class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
     """Cluster L and U by k-means, and give each cluster the classes of its labelled rows.
 
@@ -69,15 +71,9 @@ class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
     ['low', 'low', 'low', 'low', 'high', 'high', 'high', 'high']
     """
 
-    def __init__(
-        self,
-        n_clusters: PositiveInt | None = None,
-        n_components: PositiveInt | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_components = n_components
-        self.random_state = random_state
+    n_clusters: PositiveInt | None = None
+    n_components: PositiveInt | None = None
+    random_state: Seed = 0
 
     def prepare(self, X: Matrix, features: Features) -> ClusterGeometry:
         projection = fit_components(X, features, self.n_components) if self.n_components else fit_denoising(X, features)
@@ -97,13 +93,9 @@ class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
         weights = np.exp((errors.min() - errors) / np.sqrt(errors.min() + 1))  # in units of about a standard error
         votes = {f"votes_{i}": shares * weights[i] / weights.sum() for i, (shares, _) in enumerate(ballots)}
         answers = _tally(geometry, votes, np.flatnonzero(~state.given))
-        state = state.soft_label(
-            answers.argmax(axis=1),
-            answers.max(axis=1),
-            arrays=votes,
-            metrics={"best_n_clusters": len(geometry.centres[errors.argmin()])},
-            stop_reason=NOTHING_TO_ITERATE if len(answers) else NO_UNLABELED_ROWS,
-        )
+        metrics = {"best_n_clusters": len(geometry.centres[errors.argmin()])}
+        stop = NOTHING_TO_ITERATE if len(answers) else NO_UNLABELED_ROWS
+        state = state.soft_classify(answers, arrays=votes, metrics=metrics, stop_reason=stop)
         return state, self.finish(geometry, state)
 
     def finish(self, geometry: ClusterGeometry, state: State) -> Model:

@@ -6,18 +6,18 @@ import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from ssl_core.classification.balance import balancing_offsets, class_priors
-from ssl_core.classification.em import ClassPosterior
-from ssl_core.classification.naive_bayes import BayesGeometry, fit_naive_bayes
+from ssl_core.classification.naive_bayes import BayesGeometry, fit_posterior
 from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewGeometry, mean_log, view_metrics
 from ssl_core.classification.views import Split, ViewIndices
-from ssl_core.loop import CONVERGED, MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State
+from ssl_core.loop import Model, State, reason_to_stop
 from ssl_core.models.linear import one_hot, softmax
-from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
+from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parameters import Seed
 
 
-@stored("classification.co_em_nb")
+@method("classification.co_em_nb")
 class CoEMNaiveBayes(TwoViewMethod):
     """Each view's naive Bayes learns from L, and from all of U as the other view soft-labels it.
 
@@ -35,36 +35,25 @@ class CoEMNaiveBayes(TwoViewMethod):
 
     text_encoding = "counts"
 
-    def __init__(
-        self,
-        views: ViewIndices | None = None,
-        split: Split = "independent",
-        alpha: PositiveFloat = 0.1,
-        unlabeled_weight: NonNegativeFloat = 1.0,
-        balance: bool = True,
-        max_iter: PositiveInt = 10,
-        tol: NonNegativeFloat = 1e-3,
-        random_state: int | None = 0,
-    ) -> None:
-        self.views = views
-        self.split = split
-        self.alpha = alpha
-        self.unlabeled_weight = unlabeled_weight
-        self.balance = balance
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
+    views: ViewIndices | None = None
+    split: Split = "independent"
+    alpha: PositiveFloat = 0.1
+    unlabeled_weight: NonNegativeFloat = 1.0
+    balance: bool = True
+    max_iter: PositiveInt = 10
+    tol: NonNegativeFloat = 1e-3
+    random_state: Seed = 0
 
     def prepare_view(self, X: Matrix, features: Features) -> BayesGeometry:
         return BayesGeometry.of(X, features)
 
     def start(self, geometry: ViewGeometry, y: Array) -> State:
-        """The first lesson comes from both views, fitted on L, so that it matters little which is the weaker."""
+        """The first soft labels come from both views, fitted on L, so that it matters little which is the weaker."""
         state = State.initial(y)
         nothing = np.zeros((len(y), state.n_classes))
         evidence = 2 * mean_log([self._learn(part, state, nothing)[1] for part in geometry.parts])
-        first_lesson = softmax(evidence + self._offsets(evidence, state))
-        return replace(state, arrays={"posteriors": np.stack([first_lesson, first_lesson])})
+        first = softmax(evidence + self._offsets(evidence, state))
+        return replace(state, arrays={"posteriors": np.stack([first, first])})
 
     def step(self, geometry: ViewGeometry, state: State) -> tuple[State, Model]:
         unlabeled, before = ~state.given, state.arrays["posteriors"]
@@ -73,34 +62,22 @@ class CoEMNaiveBayes(TwoViewMethod):
         posteriors = np.stack([first, second])
         model = self._combine(geometry, state, (first_model, second_model), posteriors)
         joint = softmax(mean_log(posteriors) + model.offsets)[unlabeled]
-        stop_reason = None
-        if not unlabeled.any():
-            stop_reason = NO_UNLABELED_ROWS
-        elif np.abs(second - before[1])[unlabeled].sum(axis=1).mean() / 2 <= self.tol:
-            stop_reason = CONVERGED
-        elif state.iteration + 1 >= self.max_iter:
-            stop_reason = MAX_ITER_REACHED
-        return state.soft_label(
-            joint.argmax(axis=1),
-            joint.max(axis=1),
-            arrays={"posteriors": posteriors},
-            metrics=view_metrics(posteriors, state.given, self.unlabeled_weight),
-            stop_reason=stop_reason,
-        ), model
+        moved = np.abs(second - before[1])[unlabeled].sum() / max(2 * unlabeled.sum(), 1)
+        stop = reason_to_stop(state, self.max_iter, exhausted=not unlabeled.any(), converged=moved <= self.tol)
+        metrics = view_metrics(posteriors, state.given, self.unlabeled_weight)
+        return state.soft_classify(joint, arrays={"posteriors": posteriors}, metrics=metrics, stop_reason=stop), model
 
     def finish(self, geometry: ViewGeometry, state: State) -> Model:
-        lessons = zip(geometry.parts, state.arrays["posteriors"][::-1], strict=True)
-        models, posteriors = zip(*(self._learn(part, state, lesson) for part, lesson in lessons), strict=True)
+        others = zip(geometry.parts, state.arrays["posteriors"][::-1], strict=True)
+        models, posteriors = zip(*(self._learn(part, state, soft_labels) for part, soft_labels in others), strict=True)
         return self._combine(geometry, state, models, np.stack(posteriors))
 
-    def _learn(self, part: BayesGeometry, state: State, lesson: Array) -> tuple[Model, Array]:
+    def _learn(self, part: BayesGeometry, state: State, soft_labels: Array) -> tuple[Model, Array]:
         """One view's model, from the other's probabilities, and its own for every row."""
         real = one_hot(state.labels, state.n_classes)
-        memberships = np.where(state.given[:, None], real, self.unlabeled_weight * lesson)
-        bayes = fit_naive_bayes(part, memberships, class_priors(state.labels[state.given], state.n_classes), self.alpha)
-        log_joint = bayes.score(part.words, part.numbers)
-        offsets = self._offsets(log_joint, state)
-        return ClassPosterior(bayes, offsets), softmax(log_joint + offsets)
+        memberships = np.where(state.given[:, None], real, self.unlabeled_weight * soft_labels)
+        priors = class_priors(state.labels[state.given], state.n_classes)
+        return fit_posterior(part, memberships, priors, self.alpha, self.balance)
 
     def _combine(
         self, geometry: ViewGeometry, state: State, models: tuple[Model, ...], posteriors: Array

@@ -10,12 +10,14 @@ from sklearn.utils.validation import check_is_fitted
 from ssl_core.classification.balance import assign_balanced, class_priors, top_two_gap
 from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewGeometry, view_metrics
 from ssl_core.classification.views import Split, ViewIndices, fit_view_scaling, is_text
-from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State
+from ssl_core.loop import NO_UNLABELED_ROWS, Model, State, reason_to_stop
 from ssl_core.models.linear import LinearModel, fit_svm, one_hot, softmax
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.scaling import ScaledGeometry, ScaledModel
+from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parameters import Seed
 
 VARIANCE_FLOOR = 1e-3
 """As a share of the variance of all decision values."""
@@ -66,7 +68,7 @@ class CoEMSVMModel(TwoViewModel):
     gaussians: tuple[DecisionGaussians, ...]
 
 
-@stored("classification.co_em_svm")
+@method("classification.co_em_svm")
 class CoEMSVM(TwoViewMethod):
     """A linear machine for each view, which learns from L and from all of U as the other view labels it.
 
@@ -91,23 +93,13 @@ class CoEMSVM(TwoViewMethod):
 
     text_encoding = "tfidf"
 
-    def __init__(
-        self,
-        views: ViewIndices | None = None,
-        split: Split = "independent",
-        C: PositiveFloat = 1.0,
-        unlabeled_weight: PositiveFloat = 0.1,
-        own_share: Annotated[float, Field(ge=0, le=1)] | None = None,
-        max_iter: PositiveInt = 10,
-        random_state: int | None = 0,
-    ) -> None:
-        self.views = views
-        self.split = split
-        self.C = C
-        self.unlabeled_weight = unlabeled_weight
-        self.own_share = own_share
-        self.max_iter = max_iter
-        self.random_state = random_state
+    views: ViewIndices | None = None
+    split: Split = "independent"
+    C: PositiveFloat = 1.0
+    unlabeled_weight: PositiveFloat = 0.1
+    own_share: Annotated[float, Field(ge=0, le=1)] | None = None
+    max_iter: PositiveInt = 10
+    random_state: Seed = 0
 
     @property
     def gaussians_(self) -> tuple[DecisionGaussians, ...]:
@@ -131,7 +123,7 @@ class CoEMSVM(TwoViewMethod):
         weight = self.unlabeled_weight * 2.0 ** (state.iteration + 1 - self.max_iter)
         labels, own = state.labels, self._own_share(geometry)
         for view, part in enumerate(geometry.parts):
-            if np.isnan(labels).any():  # both views give the first lesson, so it matters little which is the weaker
+            if np.isnan(labels).any():  # both views give the first labels, so it matters little which is the weaker
                 taught = (margins[0] + margins[1]) / 2
             else:
                 taught = own * _evidence(margins[view], labels) + (1 - own) * _evidence(margins[1 - view], labels)
@@ -145,7 +137,7 @@ class CoEMSVM(TwoViewMethod):
             weights[~state.given],
             arrays=_as_arrays(machines),
             metrics=view_metrics(margins, state.given, weight),
-            stop_reason=MAX_ITER_REACHED if state.iteration + 1 >= self.max_iter else None,
+            stop_reason=reason_to_stop(state, self.max_iter),
         )
         return state, _model(geometry, state, margins)
 

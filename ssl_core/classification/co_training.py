@@ -7,23 +7,23 @@ import numpy as np
 from pydantic import Field, PositiveInt
 from sklearn.base import BaseEstimator
 
-from ssl_core.classification.adapter import fit_user_classifier
-from ssl_core.classification.balance import balancing_offsets, class_priors, quotas, top_two_gap
-from ssl_core.classification.em import ClassPosterior
-from ssl_core.classification.naive_bayes import BayesGeometry, fit_naive_bayes
+from ssl_core.classification.balance import class_priors, quotas, top_two_gap
+from ssl_core.classification.naive_bayes import BayesGeometry, fit_posterior
 from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewGeometry, mean_log, view_metrics
 from ssl_core.classification.views import Split, ViewIndices
 from ssl_core.errors import InputError
-from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Model, State, derive_seed
-from ssl_core.models.linear import one_hot, softmax
-from ssl_core.persistence.tags import stored
+from ssl_core.loop import NO_UNLABELED_ROWS, Model, State, derive_seed, reason_to_stop
+from ssl_core.models.adapter import fit_estimator
+from ssl_core.models.linear import one_hot
 from ssl_core.preprocessing.features import Features
+from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parameters import Seed
 
 SMOOTHING = 0.1
 
 
-@stored("classification.co_training")
+@method("classification.co_training")
 class CoTrainingClassifier(TwoViewMethod):
     """Each view's classifier adds the rows that it is surest of, in each class, to one shared L.
 
@@ -42,23 +42,13 @@ class CoTrainingClassifier(TwoViewMethod):
 
     text_encoding = "counts"
 
-    def __init__(
-        self,
-        estimator: BaseEstimator | Sequence[BaseEstimator] | None = None,
-        views: ViewIndices | None = None,
-        split: Split = "independent",
-        proportions: Literal["prior", "equal"] = "prior",
-        share: Annotated[float, Field(gt=0, le=1)] = 0.7,
-        max_iter: PositiveInt = 10,
-        random_state: int | None = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.views = views
-        self.split = split
-        self.proportions = proportions
-        self.share = share
-        self.max_iter = max_iter
-        self.random_state = random_state
+    estimator: BaseEstimator | Sequence[BaseEstimator] | None = None
+    views: ViewIndices | None = None
+    split: Split = "independent"
+    proportions: Literal["prior", "equal"] = "prior"
+    share: Annotated[float, Field(gt=0, le=1)] = 0.7
+    max_iter: PositiveInt = 10
+    random_state: Seed = 0
 
     def prepare_view(self, X: Matrix, features: Features) -> BayesGeometry:
         return BayesGeometry.of(X, features)
@@ -75,17 +65,10 @@ class CoTrainingClassifier(TwoViewMethod):
                 candidates = np.flatnonzero(waiting & (favoured == code))
                 chosen = candidates[np.argsort(-lead[candidates], kind="stable")[:count]]
                 labels[chosen], confidence[chosen], waiting[chosen] = code, view[chosen, code], False
-        accepted, stop_reason = ~np.isnan(labels), None
-        if not accepted.any():
-            stop_reason = NONE_ACCEPTED
-        elif not waiting.any():
-            stop_reason = NO_UNLABELED_ROWS
-        elif state.iteration + 1 >= self.max_iter:
-            stop_reason = MAX_ITER_REACHED
+        accepted = ~np.isnan(labels)
+        stop = reason_to_stop(state, self.max_iter, exhausted=not waiting.any(), stalled=not accepted.any())
         metrics = view_metrics(probabilities, state.given, unlabeled_weight=1 - waiting[~state.given].mean())
-        return state.accept(
-            accepted, labels[accepted], confidence[accepted], metrics=metrics, stop_reason=stop_reason
-        ), model
+        return state.accept(accepted, labels[accepted], confidence[accepted], metrics=metrics, stop_reason=stop), model
 
     def finish(self, geometry: ViewGeometry, state: State) -> Model:
         return self._fit(geometry, state)[0]
@@ -108,13 +91,10 @@ class CoTrainingClassifier(TwoViewMethod):
         part, estimator = geometry.parts[view], self._estimators()[view]
         if estimator is not None:
             rows, seed = np.flatnonzero(state.labeled), derive_seed(self.random_state, state.iteration, view)
-            model = fit_user_classifier(estimator, part.X[rows], state.labels[rows], state.n_classes, seed)
+            model = fit_estimator(estimator, part.X[rows], state.labels[rows], state.n_classes, seed)
             return model, model.predict(part.X)
         priors = class_priors(state.labels[state.given], state.n_classes)
-        bayes = fit_naive_bayes(part, one_hot(state.labels, state.n_classes), priors, SMOOTHING)
-        log_joint = bayes.score(part.words, part.numbers)
-        offsets = balancing_offsets(log_joint, priors)
-        return ClassPosterior(bayes, offsets), softmax(log_joint + offsets)
+        return fit_posterior(part, one_hot(state.labels, state.n_classes), priors, SMOOTHING, balance=True)
 
     def _estimators(self) -> Sequence[BaseEstimator | None]:
         if not isinstance(self.estimator, list | tuple):

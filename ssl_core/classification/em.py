@@ -7,7 +7,13 @@ import numpy as np
 
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import balancing_offsets, class_priors
-from ssl_core.loop import CONVERGED, MAX_ITER_REACHED, NO_UNLABELED_ROWS, Description, GeometryT, Model, State
+from ssl_core.loop import (
+    Description,
+    Geometry,
+    Model,
+    State,
+    reason_to_stop,
+)
 from ssl_core.models.linear import log_sum_exp, one_hot, softmax
 from ssl_core.models.mixture import Mixture
 from ssl_core.persistence.tags import stored
@@ -33,16 +39,10 @@ class ClassPosterior(Model):
         return self.mixture.describe(features)
 
 
-class EMMethod(ClassificationMethod[GeometryT]):
+class EMMethod[GeometryT: Geometry](ClassificationMethod[GeometryT]):
     """Each iteration is an M step and then an E step. The first M step sees L alone.
 
-    A subclass writes `maximize`, and its constructor stores the attributes below.
-
-    Attributes
-    ----------
-    max_iter : the most iterations.
-    tol : stop once no more than this share of U's probability moves in an iteration.
-    balance : hold U's classes to the proportions of L. The likelihood may then fall.
+    A subclass writes `maximize`, and has the parameters below.
     """
 
     max_iter: int
@@ -83,20 +83,11 @@ class EMMethod(ClassificationMethod[GeometryT]):
         memberships = softmax(log_joint + model.offsets[component_class])
         moved = np.abs(memberships - state.arrays["memberships"])[~given].sum() / max(2 * (~given).sum(), 1)
         posterior = memberships[~given] @ one_hot(component_class, n_classes)
-        stop_reason = None
-        if given.all():
-            stop_reason = NO_UNLABELED_ROWS
-        elif moved <= self.tol:
-            stop_reason = CONVERGED
-        elif state.iteration + 1 >= self.max_iter:
-            stop_reason = MAX_ITER_REACHED
-        return state.soft_label(
-            posterior.argmax(axis=1),
-            posterior.max(axis=1),
-            arrays={**state.arrays, "memberships": memberships},
-            metrics={"log_likelihood": float(likelihood), "moved": float(moved)},
-            stop_reason=stop_reason,
-        ), self.for_new_rows(geometry, model)
+        stop = reason_to_stop(state, self.max_iter, exhausted=given.all(), converged=moved <= self.tol)
+        arrays = {**state.arrays, "memberships": memberships}
+        metrics = {"log_likelihood": float(likelihood), "moved": float(moved)}
+        state = state.soft_classify(posterior, arrays=arrays, metrics=metrics, stop_reason=stop)
+        return state, self.for_new_rows(geometry, model)
 
     def finish(self, geometry: GeometryT, state: State) -> Model:
         return self.for_new_rows(geometry, self._fit(geometry, state)[0])

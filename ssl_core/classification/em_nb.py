@@ -6,12 +6,13 @@ from ssl_core.classification.balance import class_priors
 from ssl_core.classification.em import EMMethod, Mixture
 from ssl_core.classification.naive_bayes import BayesGeometry, fit_naive_bayes
 from ssl_core.loop import State
-from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
+from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parameters import Seed
 
 
-@stored("classification.em_nb")
+@method("classification.em_nb")
 class EMNaiveBayes(EMMethod[BayesGeometry]):
     """Let naive Bayes soft-label U, fit it again on L and U, and repeat.
 
@@ -30,21 +31,12 @@ class EMNaiveBayes(EMMethod[BayesGeometry]):
 
     text_encoding = "counts"
 
-    def __init__(
-        self,
-        alpha: PositiveFloat = 0.1,
-        unlabeled_weight: NonNegativeFloat = 1.0,
-        balance: bool = True,
-        max_iter: PositiveInt = 15,
-        tol: NonNegativeFloat = 1e-3,
-        random_state: int | None = 0,
-    ) -> None:
-        self.alpha = alpha
-        self.unlabeled_weight = unlabeled_weight
-        self.balance = balance
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
+    alpha: PositiveFloat = 0.1
+    unlabeled_weight: NonNegativeFloat = 1.0
+    balance: bool = True
+    max_iter: PositiveInt = 15
+    tol: NonNegativeFloat = 1e-3
+    random_state: Seed = 0
 
     def prepare(self, X: Matrix, features: Features) -> BayesGeometry:
         return BayesGeometry.of(X, features)

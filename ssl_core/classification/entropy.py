@@ -6,13 +6,14 @@ from dataclasses import replace
 from pydantic import NonNegativeFloat, PositiveInt
 
 from ssl_core.classification.network_method import Loss, NetworkMethod
-from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, fit_denoising
 from ssl_core.preprocessing.features import Features
+from ssl_core.registry import method
 from ssl_core.utils.arrays import Matrix
+from ssl_core.utils.parameters import Seed
 
 
-@stored("classification.entropy")
+@method("classification.entropy")
 class EntropyClassifier(NetworkMethod[ProjectedGeometry]):
     """Train a network to fit the labels and to be sure of the unlabelled rows, which moves its boundaries off them.
 
@@ -31,17 +32,10 @@ class EntropyClassifier(NetworkMethod[ProjectedGeometry]):
     ['low', 'high']
     """
 
-    def __init__(
-        self,
-        unlabeled_weight: NonNegativeFloat = 0.5,
-        hidden: Sequence[PositiveInt] = (64,),
-        max_iter: PositiveInt = 5,
-        random_state: int | None = 0,
-    ) -> None:
-        self.unlabeled_weight = unlabeled_weight
-        self.hidden = hidden
-        self.max_iter = max_iter
-        self.random_state = random_state
+    unlabeled_weight: NonNegativeFloat = 0.5
+    hidden: Sequence[PositiveInt] = (64,)
+    max_iter: PositiveInt = 5
+    random_state: Seed = 0
 
     def prepare(self, X: Matrix, features: Features) -> ProjectedGeometry:
         return ProjectedGeometry.of(X, features, fit_denoising(X, features))

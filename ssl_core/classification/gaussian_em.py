@@ -13,11 +13,11 @@ from ssl_core.models.graph.neighbors import refine_centres
 from ssl_core.models.graph.weights import distinct_rows
 from ssl_core.models.linear import one_hot
 from ssl_core.models.mixture import Covariance, Mixture, Shrinkage, cluster_of, fit_gaussians
-from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, Projection, fit_components
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.scaling import column_variances
 from ssl_core.preprocessing.tails import fit_compressed_scaling
+from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 
 MOST_FEATURES = 50
@@ -26,7 +26,7 @@ SHRINKAGE_PER_FEATURE = 0.3
 TRIAL_FOLDS, TRIAL_ITERATIONS, TRIAL_ROWS = 3, 4, 1000
 
 
-@stored("classification.gaussian_em")
+@method("classification.gaussian_em")
 class GaussianEMClassifier(EMMethod[ProjectedGeometry]):
     """Fit a Gaussian to each class, soft-label U with them, fit them again on L and U, and repeat.
 
@@ -51,23 +51,13 @@ class GaussianEMClassifier(EMMethod[ProjectedGeometry]):
     ['low', 'high']
     """
 
-    def __init__(
-        self,
-        covariance: Literal["auto"] | Covariance = "auto",
-        n_components: PositiveInt = 1,
-        unlabeled_weight: NonNegativeFloat | None = None,
-        shrinkage: PositiveFloat = 0.02,
-        balance: bool = False,
-        max_iter: PositiveInt = 20,
-        tol: NonNegativeFloat = 2e-3,
-    ) -> None:
-        self.covariance = covariance
-        self.n_components = n_components
-        self.unlabeled_weight = unlabeled_weight
-        self.shrinkage = shrinkage
-        self.balance = balance
-        self.max_iter = max_iter
-        self.tol = tol
+    covariance: Literal["auto"] | Covariance = "auto"
+    n_components: PositiveInt = 1
+    unlabeled_weight: NonNegativeFloat | None = None
+    shrinkage: PositiveFloat = 0.02
+    balance: bool = False
+    max_iter: PositiveInt = 20
+    tol: NonNegativeFloat = 2e-3
 
     def prepare(self, X: Matrix, features: Features) -> ProjectedGeometry:
         if X.shape[1] > MOST_FEATURES:

@@ -13,8 +13,8 @@ from ssl_core.models.graph.model import GraphGeometry, NodeValues
 from ssl_core.models.graph.neighbors import nearest
 from ssl_core.models.graph.weights import Edges, Graph, smoothness
 from ssl_core.models.linear import one_hot, softmax
-from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
+from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 
 SHARPNESS = 2.0
@@ -23,7 +23,7 @@ FAINT = 1e-3
 """A node that gets this share of the usual amount of label is half way to knowing nothing."""
 
 
-@stored("classification.graph")
+@method("classification.graph")
 class GraphClassifier(ClassificationMethod[GraphGeometry]):
     """Join each row to its nearest neighbours, and find the classes that vary least along those edges.
 
@@ -48,23 +48,13 @@ class GraphClassifier(ClassificationMethod[GraphGeometry]):
 
     text_encoding = "tfidf"
 
-    def __init__(
-        self,
-        solver: Literal["harmonic", "spreading", "poisson"] = "harmonic",
-        edges: Edges = "knn",
-        n_neighbors: PositiveInt = 10,
-        radius: PositiveFloat | None = None,
-        gamma: PositiveFloat | None = None,
-        alpha: Annotated[float, Field(gt=0, lt=1)] = 0.99,
-        balance: bool = True,
-    ) -> None:
-        self.solver = solver
-        self.edges = edges
-        self.n_neighbors = n_neighbors
-        self.radius = radius
-        self.gamma = gamma
-        self.alpha = alpha
-        self.balance = balance
+    solver: Literal["harmonic", "spreading", "poisson"] = "harmonic"
+    edges: Edges = "knn"
+    n_neighbors: PositiveInt = 10
+    radius: PositiveFloat | None = None
+    gamma: PositiveFloat | None = None
+    alpha: Annotated[float, Field(gt=0, lt=1)] = 0.99
+    balance: bool = True
 
     def prepare(self, X: Matrix, features: Features) -> GraphGeometry:
         return GraphGeometry.of(X, features, self.n_neighbors, self.gamma, self.edges, self.radius)
@@ -74,14 +64,9 @@ class GraphClassifier(ClassificationMethod[GraphGeometry]):
         totals = graph.gather(one_hot(state.labels, state.n_classes))
         unlabeled = graph.node_of[~state.given]
         values = class_probabilities(graph, self._spread(graph, totals), totals, unlabeled if self.balance else None)
-        answers = values[unlabeled]
-        state = state.soft_label(
-            answers.argmax(axis=1),
-            answers.max(axis=1),
-            arrays={"values": values},
-            metrics={"smoothness": smoothness(graph.weights, values)},
-            stop_reason=NOTHING_TO_ITERATE if len(unlabeled) else NO_UNLABELED_ROWS,
-        )
+        metrics = {"smoothness": smoothness(graph.weights, values)}
+        stop = NOTHING_TO_ITERATE if len(unlabeled) else NO_UNLABELED_ROWS
+        state = state.soft_classify(values[unlabeled], arrays={"values": values}, metrics=metrics, stop_reason=stop)
         return state, self.finish(geometry, state)
 
     def finish(self, geometry: GraphGeometry, state: State) -> Model:

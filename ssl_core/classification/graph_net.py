@@ -9,10 +9,11 @@ from pydantic import NonNegativeFloat, PositiveInt
 from ssl_core.classification.network_method import Loss, NetworkMethod
 from ssl_core.errors import InputError
 from ssl_core.models.graph.weights import build_graph
-from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, fit_denoising
 from ssl_core.preprocessing.features import Features
+from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parameters import Seed
 
 LOCALITY_PER_STEP, LONGEST_WALK = 10.0, 30
 
@@ -44,7 +45,7 @@ class WalkGeometry(ProjectedGeometry):
         return self.targets[np.searchsorted(self.cumulative[:-1], self.node_of[rows] + rng.random(rows.shape))]
 
 
-@stored("classification.graph_net")
+@method("classification.graph_net")
 class GraphNetClassifier(NetworkMethod[WalkGeometry]):
     """Train a network to fit the labels, and to give neighbouring rows the same answer.
 
@@ -67,21 +68,12 @@ class GraphNetClassifier(NetworkMethod[WalkGeometry]):
     ['low', 'high']
     """
 
-    def __init__(
-        self,
-        smoothness: NonNegativeFloat | None = None,
-        layer: PositiveInt | None = None,
-        hidden: Sequence[PositiveInt] = (64,),
-        n_neighbors: PositiveInt = 10,
-        max_iter: PositiveInt = 5,
-        random_state: int | None = 0,
-    ) -> None:
-        self.smoothness = smoothness
-        self.layer = layer
-        self.hidden = hidden
-        self.n_neighbors = n_neighbors
-        self.max_iter = max_iter
-        self.random_state = random_state
+    smoothness: NonNegativeFloat | None = None
+    layer: PositiveInt | None = None
+    hidden: Sequence[PositiveInt] = (64,)
+    n_neighbors: PositiveInt = 10
+    max_iter: PositiveInt = 5
+    random_state: Seed = 0
 
     def prepare(self, X: Matrix, features: Features) -> WalkGeometry:
         if self.layer is not None and self.layer > len(self.hidden):

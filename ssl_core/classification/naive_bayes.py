@@ -8,8 +8,11 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from ssl_core.classification.balance import balancing_offsets
+from ssl_core.classification.em import ClassPosterior
 from ssl_core.classification.views import look_like_words
 from ssl_core.loop import Geometry
+from ssl_core.models.linear import softmax
 from ssl_core.models.mixture import Mixture
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
@@ -114,3 +117,13 @@ def fit_naive_bayes(geometry: BayesGeometry, memberships: Array, priors: Array, 
     variances = np.maximum(squares - means**2, 0) + BLUR
     log_frequencies = np.log(counts / counts.sum(axis=0))
     return NaiveBayes(geometry.reader, np.log(sizes / sizes.sum()), log_frequencies, pseudo_counts, means, variances)
+
+
+def fit_posterior(
+    geometry: BayesGeometry, memberships: Array, priors: Array, alpha: float, balance: bool
+) -> tuple[ClassPosterior, Array]:
+    """Naive Bayes, held to the `priors` if `balance`, and its probabilities for the geometry's rows."""
+    bayes = fit_naive_bayes(geometry, memberships, priors, alpha)
+    log_joint = bayes.score(geometry.words, geometry.numbers)
+    offsets = balancing_offsets(log_joint, priors) if balance else np.zeros(len(priors))
+    return ClassPosterior(bayes, offsets), softmax(log_joint + offsets)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import plausible_shares, shrunk_priors
-from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Model, State, derive_seed
+from ssl_core.loop import Model, State, derive_seed, reason_to_stop
 from ssl_core.models.network import Adam, Network, log_softmax
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel
 from ssl_core.utils.arrays import Array
@@ -109,7 +109,7 @@ def train(network: Network, loss: Loss, batches: Iterator[Batch], n_steps: int, 
 class NetworkMethod[PointsT: ProjectedGeometry](ClassificationMethod[PointsT]):
     """The first iteration sees L alone. The terms on U then grow in equal steps, to their full weight in the last.
 
-    A subclass writes `weigh`, and its constructor stores the attributes below.
+    A subclass writes `weigh`, and has the parameters below.
     """
 
     hidden: Sequence[int]
@@ -144,20 +144,12 @@ class NetworkMethod[PointsT: ProjectedGeometry](ClassificationMethod[PointsT]):
         rate = RATE * min(1, (FEATURES_AT_FULL_RATE / network.sizes[0]) ** 0.5)  # each weight moves by about this
         network, value = train(network, loss, batches, self._n_steps(state), rate)
 
-        answers, shares, stop_reason = network.predict(geometry.points[unlabeled]), loss.shares, None
+        answers, shares = network.predict(geometry.points[unlabeled]), loss.shares
         if len(unlabeled) and not state.iteration:  # once only, or the shares would follow a collapse
             shares = plausible_shares(np.log(answers + 1e-30), shares, LARGEST_OFFSET)
-        if not len(unlabeled):
-            stop_reason = NO_UNLABELED_ROWS
-        elif state.iteration + 1 >= self.max_iter:
-            stop_reason = MAX_ITER_REACHED
-        state = state.soft_label(
-            answers.argmax(axis=1),
-            answers.max(axis=1),
-            arrays={"parameters": network.parameters, "shares": shares},
-            metrics={"loss": value},
-            stop_reason=stop_reason,
-        )
+        stop = reason_to_stop(state, self.max_iter, exhausted=not len(unlabeled))
+        arrays = {"parameters": network.parameters, "shares": shares}
+        state = state.soft_classify(answers, arrays=arrays, metrics={"loss": value}, stop_reason=stop)
         return state, self.finish(geometry, state)
 
     def finish(self, geometry: PointsT, state: State) -> Model:

@@ -9,14 +9,15 @@ from scipy import sparse
 
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import assign_balanced, class_priors, plausible_shares, shrunk_priors
-from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed
+from ssl_core.loop import NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed, reason_to_stop
 from ssl_core.models.landmarks import Landmarks, fit_landmarks
 from ssl_core.models.linear import LinearModel, fit_svm, softmax
-from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.decomposition import ProjectedModel, Projection, fit_denoising
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.scaling import column_variances
+from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parameters import Seed
 
 MOST_ROWS = 6000
 MOST_FEATURES_FOR_RBF = 1000
@@ -55,7 +56,7 @@ class MarginGeometry(Geometry):
         return self.landmarks.features(points) if self.landmarks else points
 
 
-@stored("classification.s3vm")
+@method("classification.s3vm")
 class S3VM(ClassificationMethod[MarginGeometry]):
     """Look for the labelling of U that gives the widest margin, so that boundaries run where rows are few.
 
@@ -81,21 +82,12 @@ class S3VM(ClassificationMethod[MarginGeometry]):
 
     text_encoding = "tfidf"
 
-    def __init__(
-        self,
-        kernel: Literal["auto", "linear", "rbf"] = "auto",
-        C: PositiveFloat = 2.0,
-        unlabeled_weight: PositiveFloat | None = None,
-        gamma: PositiveFloat | None = None,
-        max_iter: PositiveInt = 5,
-        random_state: int | None = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.C = C
-        self.unlabeled_weight = unlabeled_weight
-        self.gamma = gamma
-        self.max_iter = max_iter
-        self.random_state = random_state
+    kernel: Literal["auto", "linear", "rbf"] = "auto"
+    C: PositiveFloat = 2.0
+    unlabeled_weight: PositiveFloat | None = None
+    gamma: PositiveFloat | None = None
+    max_iter: PositiveInt = 5
+    random_state: Seed = 0
 
     def prepare(self, X: Matrix, features: Features) -> MarginGeometry:
         rng = np.random.default_rng(derive_seed(self.random_state))
@@ -155,7 +147,7 @@ class S3VM(ClassificationMethod[MarginGeometry]):
             soft=True,
             arrays=vars(machine),
             metrics={"unlabeled_weight": weight, "share_in_margin": float(np.mean(margins.max(axis=1) < 1))},
-            stop_reason=MAX_ITER_REACHED if state.iteration + 1 >= self.max_iter else None,
+            stop_reason=reason_to_stop(state, self.max_iter),
         )
 
 

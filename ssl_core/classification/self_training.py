@@ -8,15 +8,16 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from sklearn.base import BaseEstimator
 
 from ssl_core.base import ClassificationMethod
-from ssl_core.classification.adapter import fit_user_classifier
-from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Model, State, derive_seed
+from ssl_core.loop import NO_UNLABELED_ROWS, Model, State, derive_seed, reason_to_stop
+from ssl_core.models.adapter import fit_estimator
 from ssl_core.models.linear import LinearModel, fit_logistic, one_hot
-from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, fit_denoising
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.scaling import column_variances
+from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 from ssl_core.utils.parallel import thread_map
+from ssl_core.utils.parameters import Seed
 
 PSEUDO_TO_GIVEN = 3.0
 LEAST_SPREAD = 20.0
@@ -24,7 +25,7 @@ LEAST_SPREAD = 20.0
 TOLERANCE = 1e-3
 
 
-@stored("classification.self_training")
+@method("classification.self_training")
 class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
     """Move the rows that a classifier is surest of from U to L, with its labels, and fit it again.
 
@@ -50,23 +51,13 @@ class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
 
     text_encoding = "tfidf"
 
-    def __init__(
-        self,
-        estimator: BaseEstimator | None = None,
-        criterion: Literal["threshold", "k_best"] = "threshold",
-        threshold: Annotated[float, Field(ge=0, le=1)] = 0.8,
-        k_best: PositiveInt = 10,
-        n_resamples: NonNegativeInt = 0,
-        max_iter: PositiveInt = 10,
-        random_state: int | None = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.criterion = criterion
-        self.threshold = threshold
-        self.k_best = k_best
-        self.n_resamples = n_resamples
-        self.max_iter = max_iter
-        self.random_state = random_state
+    estimator: BaseEstimator | None = None
+    criterion: Literal["threshold", "k_best"] = "threshold"
+    threshold: Annotated[float, Field(ge=0, le=1)] = 0.8
+    k_best: PositiveInt = 10
+    n_resamples: NonNegativeInt = 0
+    max_iter: PositiveInt = 10
+    random_state: Seed = 0
 
     def prepare(self, X: Matrix, features: Features) -> ProjectedGeometry:
         return ProjectedGeometry.of(X, features, fit_denoising(X, features))
@@ -86,14 +77,8 @@ class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
             chosen = chosen[confidence[chosen] > self.threshold]
         else:
             chosen = chosen[np.argsort(-confidence[chosen], kind="stable")[: self.k_best]]
-        stop_reason = None
-        if not len(chosen):
-            stop_reason = NONE_ACCEPTED
-        elif len(chosen) == len(waiting):
-            stop_reason = NO_UNLABELED_ROWS
-        elif state.iteration + 1 >= self.max_iter:
-            stop_reason = MAX_ITER_REACHED
-        return state.accept(waiting[chosen], labels[chosen], confidence[chosen], stop_reason=stop_reason), model
+        stop = reason_to_stop(state, self.max_iter, exhausted=len(chosen) == len(waiting), stalled=not len(chosen))
+        return state.accept(waiting[chosen], labels[chosen], confidence[chosen], stop_reason=stop), model
 
     def finish(self, geometry: ProjectedGeometry, state: State) -> Model:
         return self._fit(geometry, state, np.flatnonzero(state.labeled))
@@ -112,7 +97,7 @@ class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
     def _fit(self, geometry: ProjectedGeometry, state: State, rows: Array) -> Model:
         if self.estimator is not None:
             seed = derive_seed(self.random_state, state.iteration)
-            return fit_user_classifier(self.estimator, geometry.X[rows], state.labels[rows], state.n_classes, seed)
+            return fit_estimator(self.estimator, geometry.X[rows], state.labels[rows], state.n_classes, seed)
         memberships = _memberships(state, rows)
         C = max(1.0, LEAST_SPREAD / (column_variances(geometry.points[state.given]).sum() or LEAST_SPREAD))
         start = LinearModel(**state.arrays) if state.arrays else None

@@ -56,7 +56,7 @@ class TwoViewModel(Model):
 
 
 class TwoViewMethod(ClassificationMethod[ViewGeometry]):
-    """A subclass writes `prepare_view`, and its constructor stores `views`, `split` and `random_state`."""
+    """A subclass writes `prepare_view`, and has the parameters below."""
 
     views: ViewIndices | None
     split: Split

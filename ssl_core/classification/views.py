@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import linalg, sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
 from ssl_core.errors import InputError
@@ -100,7 +100,8 @@ def bisect(dependence: Array) -> Array:
     n_nodes = len(dependence)
     weights = dependence - np.diag(np.diag(dependence))
     degrees = weights.sum(axis=1)
-    leading = np.linalg.eigh(weights - np.outer(degrees, degrees) / max(degrees.sum(), 1e-300))[1][:, -1]
+    modularity = weights - np.outer(degrees, degrees / max(degrees.sum(), 1e-300))
+    leading = linalg.eigh(modularity, overwrite_a=True, subset_by_index=[n_nodes - 1] * 2)[1][:, 0]
     side = np.ones(n_nodes)
     side[np.argsort(leading * np.sign(leading[np.abs(leading).argmax()]), kind="stable")[: n_nodes // 2]] = -1
     for _ in range(n_nodes // 2):
@@ -121,14 +122,15 @@ def _independent_half(X: Matrix, groups: Array) -> Array:
     sample = sample[:, np.sort(fullest)]
     sample = fit_scaling(sample, Features.numbers([""] * len(fullest))).apply(sample)
     means, variances = np.ravel(sample.mean(axis=0)), column_variances(sample) + 1e-12
-    covariances = safe_sparse_dot(sample.T, sample, dense_output=True) / sample.shape[0] - np.outer(means, means)
-    squared_correlations = covariances**2 / np.outer(variances, variances)
+    dependence = safe_sparse_dot(sample.T, sample, dense_output=True) / sample.shape[0] - np.outer(means, means)
+    dependence *= dependence / np.outer(variances, variances)
 
     compared, position = np.unique(groups[np.sort(fullest)], return_inverse=True)
     membership = sparse.csr_array((np.ones(len(position)), (position, np.arange(len(position)))))
     half = np.arange(groups.max() + 1) % 2 == 1  # rare words, too many to compare, are dealt out in turn
     if len(compared) > 1:
-        half[compared] = bisect((membership @ squared_correlations @ membership.T).round(9))
+        dependence = (membership @ dependence @ membership.T).round(9)
+        half[compared] = bisect(dependence)
     return half[groups]
 
 

@@ -68,7 +68,7 @@ def fit_logistic(
 ) -> LinearModel:
     """Multinomial logistic regression. Each row of `memberships` sums to that row's weight.
 
-    `C` means what it does in scikit-learn, whose model for two classes has one weight vector where this has two.
+    1 / `C` is the `alpha` of scikit-learn, whose model for two classes has one weight vector where this has two.
     """
     targets = memberships * (C / 2 if memberships.shape[1] == 2 else C)
     costs = targets.sum(axis=1, keepdims=True)

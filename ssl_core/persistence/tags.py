@@ -41,14 +41,14 @@ def type_of(tag: str) -> type:
 
 
 def fields_of(value: Any) -> dict[str, Any]:
-    return {field.name: getattr(value, field.name) for field in fields(value)} if is_dataclass(value) else vars(value)
+    return {field.name: getattr(value, field.name) for field in fields(value)} if _is_record(value) else vars(value)
 
 
 def build(tag: str, values: Mapping[str, Any]) -> Any:
     """The value with these fields, which must be exactly those of its type. No constructor runs."""
     cls = type_of(tag)
     expected = set(defaults_of(cls))
-    if not is_dataclass(cls) and "model_" in values:
+    if not _is_record(cls) and "model_" in values:
         expected |= _fitted_attributes(cls) | (values.keys() & {"feature_names_in_"})
     if wrong := expected ^ values.keys():
         raise DamagedFileError(f"The file is damaged: its {tag} lacks or does not expect {', '.join(sorted(wrong))}.")
@@ -59,10 +59,15 @@ def build(tag: str, values: Mapping[str, Any]) -> Any:
 
 def defaults_of(cls: type) -> dict[str, Any]:
     """Each field of a dataclass, or parameter of an estimator, with its default or `MISSING`."""
-    if is_dataclass(cls):
+    if _is_record(cls):
         return {f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in fields(cls)}
     parameters = signature(cls, annotation_format=Format.STRING).parameters
     return {name: MISSING if p.default is p.empty else p.default for name, p in parameters.items()}
+
+
+def _is_record(thing: Any) -> bool:
+    """An estimator may be a dataclass too, but holds more than its fields once it is fitted."""
+    return is_dataclass(thing) and not hasattr(thing, "get_params")
 
 
 def _fitted_attributes(cls: type) -> set[str]:

@@ -4,20 +4,21 @@ import numpy as np
 from pydantic import PositiveInt
 
 from ssl_core.base import RegressionMethod
-from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, NONE_ACCEPTED, Model, State, derive_seed
-from ssl_core.persistence.tags import stored
+from ssl_core.loop import NO_UNLABELED_ROWS, NONE_ACCEPTED, Model, State, derive_seed, reason_to_stop
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, Projection
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.tails import fit_compressed_scaling
+from ssl_core.registry import method
 from ssl_core.regression.members import MeanModel
 from ssl_core.regression.minkowski import Learner, NeighborMean
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parameters import Seed
 
 SMALLEST_GAIN = 1e-9
 """As a share of the target's variance. Anything less is rounding, which would change with the target's units."""
 
 
-@stored("regression.coreg")
+@method("regression.coreg")
 class CoRegRegressor(RegressionMethod[ProjectedGeometry]):
     """Two regressors that differ in their distance each hand the other the row that helps its own neighbours most.
 
@@ -41,21 +42,12 @@ class CoRegRegressor(RegressionMethod[ProjectedGeometry]):
     array([0., 1.])
     """
 
-    def __init__(
-        self,
-        n_neighbors: PositiveInt = 3,
-        orders: tuple[PositiveInt, PositiveInt] = (2, 5),
-        pool_size: PositiveInt = 100,
-        rounds: PositiveInt = 10,
-        max_iter: PositiveInt = 10,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.orders = orders
-        self.pool_size = pool_size
-        self.rounds = rounds
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_neighbors: PositiveInt = 3
+    orders: tuple[PositiveInt, PositiveInt] = (2, 5)
+    pool_size: PositiveInt = 100
+    rounds: PositiveInt = 10
+    max_iter: PositiveInt = 10
+    random_state: Seed = 0
 
     def prepare(self, X: Matrix, features: Features) -> ProjectedGeometry:
         return ProjectedGeometry.of(X, features, Projection(fit_compressed_scaling(X, features)))
@@ -101,13 +93,9 @@ class CoRegRegressor(RegressionMethod[ProjectedGeometry]):
         for side, learner in enumerate(learners):
             arrays[f"rows_{side}"] = np.append(state.arrays[f"rows_{side}"], rows[sides == side])
             arrays[f"neighbors_{side}"], arrays[f"distances_{side}"] = learner.neighbors, learner.distances
-        stop_reason = None
-        if not len(waiting):
-            stop_reason = NO_UNLABELED_ROWS
-        elif state.iteration + 1 >= self.max_iter:
-            stop_reason = MAX_ITER_REACHED
+        stop = reason_to_stop(state, self.max_iter, exhausted=not len(waiting))
         metrics = {"mean_gain": float(gains.mean())}
-        return state.accept(rows, labels, gains, arrays=arrays, metrics=metrics, stop_reason=stop_reason)
+        return state.accept(rows, labels, gains, arrays=arrays, metrics=metrics, stop_reason=stop)
 
     def _model(self, geometry: ProjectedGeometry, state: State, side: int) -> NeighborMean:
         rows = state.arrays[f"rows_{side}"]

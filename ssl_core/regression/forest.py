@@ -3,15 +3,16 @@
 from pydantic import PositiveInt
 
 from ssl_core.models.trees.forests import Forest, grow_forest
-from ssl_core.persistence.tags import stored
+from ssl_core.registry import method
 from ssl_core.regression.supervised import SupervisedRegressor
 from ssl_core.utils.arrays import Array
+from ssl_core.utils.parameters import Seed
 
 MIN_SPREAD = 0.001**0.5
 """As in Weka, a node with under a thousandth of the root's variance is pure."""
 
 
-@stored("regression.forest")
+@method("regression.forest")
 class ForestRegressor(SupervisedRegressor):
     """A random forest of unpruned trees on bootstrap samples (Breiman 2001), on labels only.
 
@@ -22,12 +23,9 @@ class ForestRegressor(SupervisedRegressor):
     random_state : the seed of the samples and the draws. The number of cores does not change the forest.
     """
 
-    def __init__(
-        self, n_estimators: PositiveInt = 100, max_features: PositiveInt | None = None, random_state: int | None = 0
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.random_state = random_state
+    n_estimators: PositiveInt = 100
+    max_features: PositiveInt | None = None
+    random_state: Seed = 0
 
     def learn(self, X: Array, y: Array) -> Forest:
         max_features = self.max_features or X.shape[1].bit_length()

@@ -15,6 +15,7 @@ from ssl_core.models.graph.weights import Edges, smoothness
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.decomposition import ProjectedModel
 from ssl_core.preprocessing.features import Features
+from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 
 RIDGE_PENALTIES = np.geomspace(1e-3, 1e4, 15)
@@ -33,7 +34,7 @@ class TrendAndNodes(Model):
         return self.trend.predict(X) + self.nodes.predict(X)[:, 0]
 
 
-@stored("regression.graph")
+@method("regression.graph")
 class GraphRegressor(RegressionMethod[GraphGeometry]):
     """Join each row to its nearest neighbours, and find values that fit the labels and vary little along the edges.
 
@@ -51,21 +52,12 @@ class GraphRegressor(RegressionMethod[GraphGeometry]):
     array([5., 5., 5., 5., 9., 9., 9., 9.])
     """
 
-    def __init__(
-        self,
-        smoothing: PositiveFloat = 1.0,
-        trend: bool = True,
-        edges: Edges = "knn",
-        n_neighbors: PositiveInt = 10,
-        radius: PositiveFloat | None = None,
-        gamma: PositiveFloat | None = None,
-    ) -> None:
-        self.smoothing = smoothing
-        self.trend = trend
-        self.edges = edges
-        self.n_neighbors = n_neighbors
-        self.radius = radius
-        self.gamma = gamma
+    smoothing: PositiveFloat = 1.0
+    trend: bool = True
+    edges: Edges = "knn"
+    n_neighbors: PositiveInt = 10
+    radius: PositiveFloat | None = None
+    gamma: PositiveFloat | None = None
 
     def prepare(self, X: Matrix, features: Features) -> GraphGeometry:
         return GraphGeometry.of(X, features, self.n_neighbors, self.gamma, self.edges, self.radius)

@@ -15,6 +15,7 @@ from ssl_core.models.trees.splitting import DEVIATION
 from ssl_core.models.trees.structure import Trees
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
+from ssl_core.registry import method
 from ssl_core.regression.supervised import SupervisedRegressor
 from ssl_core.utils.arrays import Array
 from ssl_core.utils.parallel import map_rows
@@ -71,7 +72,7 @@ class ModelTree(Model):
         return f"{name} <= {threshold:.10g}", f"{name} > {threshold:.10g}"
 
 
-@stored("regression.m5")
+@method("regression.m5")
 class M5Regressor(SupervisedRegressor):
     """A pruned and smoothed model tree (Quinlan 1992; Wang and Witten 1997), on labels only.
 
@@ -90,8 +91,7 @@ class M5Regressor(SupervisedRegressor):
     LM1 = 3 + 2 * x0
     """
 
-    def __init__(self, smoothing: Annotated[float, Field(ge=0)] = 15.0) -> None:
-        self.smoothing = smoothing
+    smoothing: Annotated[float, Field(ge=0)] = 15.0
 
     def learn(self, X: Array, y: Array) -> ModelTree:
         grown = grow_trees(

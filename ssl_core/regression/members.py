@@ -1,35 +1,18 @@
-"""Fit any scikit-learn regressors side by side, so that the same seed always gives the same committee."""
+"""Several regressors, ours or the user's, and their mean."""
 
-import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 
-from ssl_core.loop import Description, Model, derive_seed
+from ssl_core.loop import Description, Model
+from ssl_core.models.adapter import fit_estimator, seeded
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
 from ssl_core.regression.supervised import SupervisedRegressor
 from ssl_core.utils.arrays import Array
-from ssl_core.utils.parallel import map_rows
-
-_SHARED_GENERATOR = threading.Lock()
-"""All of a process's liblinear and libsvm fits draw from one random generator, so they take turns."""
-
-
-@stored("user_model")
-@dataclass(frozen=True)
-class UserModel(Model):
-    """A fitted regressor that the user supplied."""
-
-    estimator: Any
-
-    def predict(self, X: Array) -> Array:
-        return map_rows(lambda rows: np.asarray(self.estimator.predict(rows.copy()), np.float64).reshape(len(rows)), X)
 
 
 @stored("mean_model")
@@ -54,21 +37,10 @@ class MeanModel(Model):
 
 
 def fit_member(regressor: BaseEstimator, X: Array, y: Array, seed: int) -> Model:
-    """Fit a copy of `regressor`. Each `random_state` in it that the user left at None comes from `seed`."""
-    member = clone(regressor)
-    settings = member.get_params()
-    for index, (key, value) in enumerate(sorted(settings.items())):
-        name = key.rpartition("__")[2]
-        if name == "random_state" and value is None:
-            member.set_params(**{key: derive_seed(seed, index) if "__" in key else seed})
-        elif name == "n_jobs" and value is not None:
-            member.set_params(**{key: 1})  # a threaded ensemble sums in any order
-    if isinstance(member, SupervisedRegressor):
-        return member.learn(X, y)
-    uses_svm = any(type(part).__module__.startswith("sklearn.svm") for part in [member, *settings.values()])
-    with _SHARED_GENERATOR if uses_svm else nullcontext():
-        member.fit(X.copy(), y.copy())  # some regressors overwrite their input, which the others are reading
-    return UserModel(member)
+    """Our own regressors skip the checks of `fit`, and their models are plain arrays."""
+    if isinstance(regressor, SupervisedRegressor):
+        return seeded(regressor, seed).learn(X, y)
+    return fit_estimator(regressor, X, y, None, seed)
 
 
 def member_names(regressors: Sequence[BaseEstimator]) -> list[str]:

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field, PositiveInt
-from sklearn.base import BaseEstimator, is_regressor
+from sklearn.base import BaseEstimator
 
 from ssl_core.base import RegressionMethod
 from ssl_core.errors import InputError
-from ssl_core.loop import MAX_ITER_REACHED, NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed
-from ssl_core.persistence.tags import stored
+from ssl_core.loop import NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed, reason_to_stop
+from ssl_core.models.adapter import check_estimator_type
 from ssl_core.preprocessing.features import Features
+from ssl_core.registry import method
 from ssl_core.regression.forest import ForestRegressor
 from ssl_core.regression.m5 import M5Regressor
 from ssl_core.regression.members import MeanModel, fit_member, member_names
@@ -20,9 +21,10 @@ from ssl_core.regression.supervised import Deferred
 from ssl_core.regression.svr import SVRRegressor
 from ssl_core.utils.arrays import Array
 from ssl_core.utils.parallel import thread_map
+from ssl_core.utils.parameters import Seed
 
 
-@stored("regression.mssra")
+@method("regression.mssra")
 class MSSRARegressor(RegressionMethod[Geometry]):
     """The multi-scheme semi-supervised regression algorithm (Fazakis, Karlos, Kotsiantis and Sgarbas 2019).
 
@@ -46,27 +48,18 @@ class MSSRARegressor(RegressionMethod[Geometry]):
     array([14, 20,  2,  2,  2])
     """
 
-    def __init__(
-        self,
-        regressors: Sequence[BaseEstimator] | None = None,
-        final_regressor: BaseEstimator | None = None,
-        T: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.1,
-        max_iter: PositiveInt = 10,
-        random_state: int | None = 0,
-    ) -> None:
-        self.regressors = regressors
-        self.final_regressor = final_regressor
-        self.T = T
-        self.max_iter = max_iter
-        self.random_state = random_state
+    regressors: Sequence[BaseEstimator] | None = None
+    final_regressor: BaseEstimator | None = None
+    T: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.1
+    max_iter: PositiveInt = 10
+    random_state: Seed = 0
 
     def prepare(self, X: Array, features: Features) -> Geometry:
         regressors = self._regressors()
         if len(regressors) < 2:
             raise InputError(f"MSSRA compares at least two regressors, and got {len(regressors)}. Add another.")
         for regressor in regressors if self.final_regressor is None else [*regressors, self.final_regressor]:
-            if not is_regressor(regressor):
-                raise InputError(f"{regressor!r} is not a regressor. Use one such as sklearn.linear_model.Ridge.")
+            check_estimator_type(regressor, classifies=False)
         return Geometry(X, features)
 
     def step(self, geometry: Geometry, state: State) -> tuple[State, Model]:
@@ -83,13 +76,9 @@ class MSSRARegressor(RegressionMethod[Geometry]):
     def _enlarge(self, geometry: Geometry, state: State, pool: Array) -> State:
         batch = max(1, int(self.T * state.given.sum() + 1e-9))  # 0.29 * 100 is 28.999...
         rows, labels, ranges = narrowest_rows(self._fit(self._regressors(), geometry, state), geometry.X, pool, batch)
-        stop_reason = None
-        if len(rows) == len(pool):
-            stop_reason = NO_UNLABELED_ROWS
-        elif state.iteration + 1 >= self.max_iter:
-            stop_reason = MAX_ITER_REACHED
+        stop = reason_to_stop(state, self.max_iter, exhausted=len(rows) == len(pool))
         metrics = {"accepted_range": float(ranges[-1]), "mean_accepted_range": float(ranges.mean())}
-        return state.accept(rows, labels, ranges, metrics=metrics, stop_reason=stop_reason)
+        return state.accept(rows, labels, ranges, metrics=metrics, stop_reason=stop)
 
     def _regressors(self) -> Sequence[BaseEstimator]:
         if self.regressors is not None:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ssl_core.loop import Model
+from ssl_core.models.adapter import UserModel
 from ssl_core.models.trees.forests import Forest
-from ssl_core.regression.members import UserModel
 from ssl_core.utils.arrays import Array
 from ssl_core.utils.parallel import map_rows, thread_map
 

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from ssl_core.loop import Model
 from ssl_core.models.equations import LinearModel
 from ssl_core.persistence.tags import stored
+from ssl_core.registry import method
 from ssl_core.regression.supervised import SupervisedRegressor
 from ssl_core.utils.arrays import Array
 from ssl_core.utils.compiling import compiled
@@ -38,7 +39,7 @@ class KernelExpansion(Model):
         return map_rows(lambda rows: linear.predict(_bumps((rows - self.low) / self.width, self.landmarks)), X, 512)
 
 
-@stored("regression.svr")
+@method("regression.svr")
 class SVRRegressor(SupervisedRegressor):
     """ε-insensitive support vector regression on labels only, with an unpenalised bias.
 
@@ -52,17 +53,10 @@ class SVRRegressor(SupervisedRegressor):
     gamma : of the kernel exp(-gamma·‖a - b‖²). By default, one over the scaled features' total variance.
     """
 
-    def __init__(
-        self,
-        kernel: Literal["linear", "rbf"] = "linear",
-        C: Annotated[float, Field(gt=0)] = 1.0,
-        epsilon: Annotated[float, Field(ge=0)] = 0.001,
-        gamma: Annotated[float, Field(gt=0)] | None = None,
-    ) -> None:
-        self.kernel = kernel
-        self.C = C
-        self.epsilon = epsilon
-        self.gamma = gamma
+    kernel: Literal["linear", "rbf"] = "linear"
+    C: Annotated[float, Field(gt=0)] = 1.0
+    epsilon: Annotated[float, Field(ge=0)] = 0.001
+    gamma: Annotated[float, Field(gt=0)] | None = None
 
     def learn(self, X: Array, y: Array) -> Model:
         low, width = X.min(axis=0), np.ptp(X, axis=0)

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from inspect import signature
 from pkgutil import resolve_name
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from sklearn.base import BaseEstimator, clone
 
 from ssl_core.errors import InputError, unknown_name
 from ssl_core.registry import Task, method_class
+
+type Seed = Annotated[int, Field(ge=0)] | None
 
 
 def build_method(task: Task, name: str, params: Mapping[str, Any] | None, random_state: int | None) -> Any:

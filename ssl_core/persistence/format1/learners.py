@@ -27,7 +27,7 @@ def _class_posterior(mixture: Any, offsets: Any) -> Any:
 
 
 TYPES: dict[str, Any] = {
-    "classification.adapter.UserClassifier": "user_classifier",
+    "classification.adapter.UserClassifier": "user_model",
     "classification.cluster_label.ClusterLabelClassifier": "classification.cluster_label",
     "classification.cluster_label.ClusterVotes": "cluster_votes",
     "classification.co_em_nb.CoEMNaiveBayes": "classification.co_em_nb",

@@ -15,7 +15,7 @@ WEIGHTS = np.random.default_rng(0).uniform(0.1, 2, 90)
 def test_logistic_regression_matches_scikit_learn(n_classes, as_input):
     X, y = make_blobs(90, 3, centers=n_classes, cluster_std=5, random_state=0)
     ours = fit_logistic(as_input(X), one_hot(y, n_classes) * WEIGHTS[:, None], C=0.5, tol=1e-10)
-    theirs = LogisticRegression(C=0.5, solver="newton-cg", tol=1e-10).fit(X, y, WEIGHTS)
+    theirs = LogisticRegression(alpha=2, solver="newton-cg", tol=1e-10).fit(X, y, WEIGHTS)
     np.testing.assert_allclose(ours.predict(X), theirs.predict_proba(X), atol=1e-5)
 
 
