@@ -1,7 +1,8 @@
 """Encode a category as indicators, whatever dtype its levels arrive in."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from ssl_core.preprocessing.features import FeatureKind
 from ssl_core.utils.arrays import Array
 
 MOST_LEVELS = 50
+TRUTHS = dict.fromkeys(("1", "true", "t", "yes", "y"), "1") | dict.fromkeys(("0", "false", "f", "no", "n"), "0")
 _WHOLE = re.compile(r"([-+]?)0*(\d{1,40})(\.0*)?", re.ASCII)
 _DECIMAL = re.compile(r"[-+]?\d*\.\d+", re.ASCII)
 
@@ -45,34 +47,63 @@ def case_is_noise(values: list[object]) -> bool:
     return len({level_key(value) for value in values[: 2 * MOST_LEVELS]} - {""}) > 1
 
 
+def blank_levels(column: pd.Series) -> Array:
+    codes, values = distinct_values(column)
+    return np.array([str(value)[:20].strip().lower() in BLANKS for value in values])[codes]
+
+
 @stored("category_code")
 @dataclass(frozen=True)
 class CategoryCode:
-    """An indicator for each common level, blank included. A rare or unseen level has none set."""
+    """An indicator for each common level, blank included. A rare level has none set, and an unseen one is as a blank.
+
+    Attributes
+    ----------
+    keys, spellings : of the levels that have an indicator.
+    others : the keys of the other levels. None if they were not recorded.
+    binary : whether all levels say yes or no, so that any way to say so will do.
+    """
 
     kind: ClassVar[FeatureKind] = "indicator"
     keys: tuple[str, ...]
     spellings: tuple[str, ...]
     fold_case: bool
+    others: tuple[str, ...] | None = None
+    binary: bool = False
 
     @classmethod
-    def fit(cls, column: pd.Series) -> Self:
+    def fit(cls, column: pd.Series) -> tuple[Self, Array]:
         codes, values = distinct_values(column)
-        fold_case = case_is_noise(values)
-        merged, keys = pd.factorize(np.array([level_key(value, fold_case) for value in values], dtype=object))
+        binary = all(level_key(value) in ("", *TRUTHS) for value in values)
+        code = cls((), (), case_is_noise(values), binary=binary)
+        merged, keys = pd.factorize(np.array(code._keys(values), dtype=object))
         counts = np.bincount(merged[codes], minlength=len(keys))
         # Ties go by first appearance, so renaming the levels changes nothing.
         levels = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         levels = levels[1:] if len(levels) <= 2 else levels[:MOST_LEVELS]  # of two levels, one says it all
         first = np.unique(merged, return_index=True)[1]
-        spellings = (str(values[first[level]]).strip() if keys[level] else "(blank)" for level in levels)
-        return cls(tuple(keys[levels]), tuple(spellings), fold_case)
+        spellings = tuple(str(values[first[level]]).strip() if keys[level] else "(blank)" for level in levels)
+        code = replace(code, keys=tuple(keys[levels]), spellings=spellings, others=tuple(np.delete(keys, levels)))
+        return code, merged[codes, None] == levels
 
     def names(self, source: str) -> list[str]:
         return [f"{source}={spelling}" for spelling in self.spellings]
 
     def encode(self, column: pd.Series) -> Array:
         codes, values = distinct_values(column)
-        positions = {key: position for position, key in enumerate(self.keys)}
-        levels = np.array([positions.get(level_key(value, self.fold_case), -1) for value in values])
-        return levels[codes, None] == np.arange(len(self.keys))
+        keys = np.array(self._keys(values), dtype=object)
+        keys[self._are_unseen(keys)] = ""
+        return pd.Index(self.keys, dtype=object).get_indexer(keys)[codes, None] == np.arange(len(self.keys))
+
+    def unseen(self, column: pd.Series) -> Array:
+        """The rows whose level no training row had."""
+        codes, values = distinct_values(column)
+        return self._are_unseen(self._keys(values))[codes]
+
+    def _keys(self, values: list[object]) -> list[str]:
+        keys = [level_key(value, self.fold_case) for value in values]
+        return [TRUTHS.get(key.lower(), key) for key in keys] if self.binary else keys
+
+    def _are_unseen(self, keys: Sequence[str] | Array) -> Array:
+        seen = {"", *self.keys, *(keys if self.others is None else self.others)}
+        return np.array([key not in seen for key in keys])

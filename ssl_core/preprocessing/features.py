@@ -9,7 +9,7 @@ import numpy as np
 from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array
 
-type FeatureKind = Literal["number", "indicator", "word", "topic"]
+type FeatureKind = Literal["number", "indicator", "vector", "word", "topic"]
 type TextEncoding = Literal["counts", "tfidf", "topics"]
 """Sparse word counts, sparse TF-IDF of unit length in each text column, or a few dense components of that."""
 
@@ -23,7 +23,8 @@ class Features:
     ----------
     names : what to call each feature in front of the user, such as ``weight`` or ``origin=Japan``.
     sources : the table column that each feature was made from.
-    kinds : ``number`` is in the user's units, ``indicator`` is 0 or 1; ``word`` and ``topic`` come from text.
+    kinds : ``number`` is in the user's units, ``indicator`` is 0 or 1, and ``vector`` is an entry of a vector, which
+        shares one scale with the other entries; ``word`` and ``topic`` come from text.
     """
 
     names: tuple[str, ...]

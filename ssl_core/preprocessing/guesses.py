@@ -11,19 +11,20 @@ from pandas.api import types
 from ssl_core.errors import InputError
 from ssl_core.io import cells
 from ssl_core.preprocessing.categories import MOST_LEVELS, distinct_values
-from ssl_core.preprocessing.columns import Column
+from ssl_core.preprocessing.columns import Column, LeftOut
 from ssl_core.preprocessing.text import UNSPACED
+from ssl_core.preprocessing.vectors import as_vector, blank_vectors
 from ssl_core.utils.arrays import evenly_spaced
 
 SAMPLE_CELLS = 500
 MOSTLY = 0.8
 """The share of a column's cells that must be numbers, or dates, for the others to count as blemishes."""
 
-ANSWERS = ("prediction", "source", "iteration", "lower", "upper", "confidence", "label_next")
-
+_NAMED_SO = "named like an identifier, and its values seldom repeat"
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^unnamed: 0$)|[a-z](ID|Id)$")
 _SERIAL_NAME = re.compile(r"(?i)^(index|idx|row|key|#)$|(^|[\W_])(no|nr|number|serial|code|barcode|name)\.?$")
 _TIME_NAME = re.compile(r"(?i)year|month|week|day|date|hour|minute|second|time|(^|[\W_])(t|age)($|[\W_])")
+_IN_DEBIT = re.compile(r"\([\d,.]+\)")
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|(?<!\S)[^\w\s]?[^\W\d_]\S*")
 
 
@@ -39,8 +40,20 @@ def guess_column(name: str, values: pd.Series, shown: Mapping[Any, Any]) -> Colu
     elif dtype.kind == "M":
         column = Column(name, "date", True, "dates", day_first=shown.get(cells.DAY_FIRST))
     else:
-        column = _type_spelled(name, values, shown) or _type_words(name, values)
+        column = _type_vectors(name, values) or _type_spelled(name, values, shown) or _type_words(name, values)
     return column
+
+
+def _type_vectors(name: str, values: pd.Series) -> Column | None:
+    filled = values.dropna()
+    sample = filled.iloc[evenly_spaced(len(filled), 50)]
+    vectors = [as_vector(cell) for cell in sample[~blank_vectors(sample)]]
+    lengths = [0 if vector is None else len(vector) for vector in vectors]
+    length = max(lengths, key=lengths.count, default=0)
+    # In text, (5) is an accountant's minus five, and (1,200) may be too.
+    if length < 2 or lengths.count(length) < MOSTLY * len(lengths) or _IN_DEBIT.fullmatch(str(sample.iloc[0])):
+        return None
+    return Column(name, "vector", True, f"vectors of {length:,} numbers")
 
 
 def _type_spelled(name: str, values: pd.Series, shown: Mapping[Any, Any]) -> Column | None:
@@ -51,8 +64,8 @@ def _type_spelled(name: str, values: pd.Series, shown: Mapping[Any, Any]) -> Col
     if not len(sample) or cells.matches(sample, r"\d").sum() < enough:
         return None
     if not isinstance(values.dtype, pd.CategoricalDtype) and not cells.is_code(sample).any():
-        decimal = cells.decimal_mark(sample) or shown.get(cells.DECIMAL, ".")
-        numbers = cells.parse_numbers(cells.strip_bounds(sample), decimal)
+        decimal = cells.decimal_mark(bare := cells.strip_bounds(sample)) or shown.get(cells.DECIMAL, ".")
+        numbers = cells.parse_numbers(bare, decimal)
         read = ~np.isnan(numbers)
         # The levels 1, 2, 3 and "4+" are a category, and no numbers with a blemish.
         if read.all() or (read.sum() >= enough and len(np.unique(numbers[read])) > 10):
@@ -62,7 +75,8 @@ def _type_spelled(name: str, values: pd.Series, shown: Mapping[Any, Any]) -> Col
         if (day_first := cells.day_comes_first(text)) is None:
             day_first = shown.get(cells.DAY_FIRST)
         if day_first is None and (date := cells.ambiguous_date(text)):
-            return Column(name, "date", False, f"{date} can be read two ways: pass --day-first or --month-first")
+            reason = f"{date} can be read two ways: pass --day-first or --month-first"
+            return Column(name, "date", False, reason, left_out=LeftOut.DATE_IN_DOUBT)
         if (~np.isnat(cells.parse_dates(sample, bool(day_first)))).sum() >= enough:
             return Column(name, "date", True, "dates" if cells.is_date(sample).any() else "times", day_first=day_first)
     return None
@@ -76,11 +90,11 @@ def _type_words(name: str, values: pd.Series) -> Column:
     n_words = sum(len(_WORD.findall(text)) for text in sample) / max(1, len(sample))
     varied, unique = n_distinct > n_filled / 2, n_distinct > 0.9 * n_filled
     if (varied and _ID_NAME.search(name)) or (unique and n_words < 4 and _SERIAL_NAME.search(name)):
-        return Column(name, "identifier", False, "named like an identifier, and its values seldom repeat")
+        return _identifier(name, _NAMED_SO)
     if n_words >= 6 or (n_words >= 3 and n_distinct > MOST_LEVELS) or (n_words >= 1.8 and varied and n_filled > 5):
         return Column(name, "text", True, "free text")
     if unique and n_filled >= 10:
-        return Column(name, "identifier", False, "nearly every row has a value of its own")
+        return _identifier(name, "nearly every row has a value of its own")
     rest = f", of which the {MOST_LEVELS} commonest are used" if n_distinct > MOST_LEVELS else ""
     return Column(name, "category", True, f"{n_distinct:,} level{'s' * (n_distinct != 1)}{rest}")
 
@@ -96,20 +110,13 @@ def guess_numbering(column: Column, data: pd.DataFrame, position: int, width: fl
         return column
     n_distinct = values.nunique()
     if (named and n_distinct > len(values) / 2) or (serial and n_distinct == len(values) >= 20):
-        return Column(column.name, "identifier", False, "named like an identifier, and its values seldom repeat")
+        return _identifier(column.name, _NAMED_SO, LeftOut.COUNTER if values.is_monotonic_increasing else None)
     if named:
         return Column(column.name, "category", True, f"{n_distinct:,} different codes, by its name")
     if gapless and n_distinct == len(data) and (position == 0 or values.is_monotonic_increasing):
-        return Column(column.name, "identifier", False, "it numbers the rows")
+        return _identifier(column.name, "it numbers the rows", LeftOut.COUNTER)
     return column
 
 
-def earlier_answers(data: pd.DataFrame, names: list[str]) -> list[str]:
-    """Users type new labels into our output, and run again. Its `prediction` would give the old labels away."""
-    found = []
-    for suffix in (name.removeprefix("label_next") for name in names if name.startswith("label_next")):
-        if f"prediction{suffix}" in names and f"source{suffix}" in names:
-            sources = data.iloc[:, names.index(f"source{suffix}")].dropna().unique()
-            if set(map(str, sources)) <= {"given", "pseudo", "predicted", "test"}:
-                found += [answer + suffix for answer in ANSWERS]
-    return found
+def _identifier(name: str, reason: str, why: LeftOut | None = None) -> Column:
+    return Column(name, "identifier", False, reason, left_out=why or LeftOut.IDENTIFIER)

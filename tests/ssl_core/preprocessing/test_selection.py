@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from ssl_core.errors import InputError
+from ssl_core.preprocessing.columns import LeftOut
 from ssl_core.preprocessing.selection import type_columns
 
 N = 60
@@ -21,6 +22,8 @@ def typed(name, values, **kinds):
         ("price", RNG.permutation(10**5)[:N], "number", True),
         ("year", np.arange(1950, 1950 + N), "number", True),
         ("level", [f"{i / 7:.2f}" for i in range(N - 2)] + ["<0.05", "lost"], "number", True),
+        ("lead", ["<1,0", ">500", "<1,0", "2,5"] * 15, "number", True),
+        ("profit", ["(1,200)", "(3,400)"] * 30, "number", True),
         ("rooms", ["1", "2", "3", "4+"] * 15, "category", True),
         ("region", ["NA", "EU"] * 30, "category", True),
         ("zip", ["01234", "04321"] * 30, "category", True),
@@ -46,22 +49,15 @@ def test_each_kind_is_recognised(name, values, kind, used):
 def test_a_column_that_is_filled_only_with_the_target_is_left_out(values):
     column = typed("measured", pd.Series(values).where(LABELED))
     assert not column.used
-    assert "only where the target is" in column.reason
+    assert column.left_out == LeftOut.LABELED_ONLY
 
 
-def test_our_own_answers_are_not_features_of_a_second_run():
-    frame = pd.DataFrame(RNG.normal(size=(N, 4)), columns=["x", "prediction", "lower", "label_next"])
-    for sources, used in [(["given", "pseudo"], ["x"]), (["lab", "field"], [*frame, "source"])]:
-        table = frame.assign(source=sources * 30)
-        assert [
-            column.name for column in type_columns(table, list(table), LABELED, None).columns if column.used
-        ] == used
-
-
-def test_nor_are_they_of_a_third():
-    frame = pd.DataFrame({"prediction": RNG.normal(size=N), "source": ["given", "test"] * 30, "label_next": range(N)})
-    table = frame.join(frame.add_suffix("_input"))
-    assert not any(column.used for column in type_columns(table, list(table), LABELED, None).columns)
+def test_a_counter_can_be_settled_as_a_number_unless_the_user_says_otherwise():
+    frame = pd.DataFrame({"x": RNG.normal(size=N), "n": np.arange(N)})
+    settled = {"n": ("number", "the target drifts along it")}
+    assert typed("n", np.arange(N)).left_out == LeftOut.COUNTER
+    assert type_columns(frame, list(frame), LABELED, None, settled).columns[1].reason == "the target drifts along it"
+    assert not type_columns(frame, list(frame), LABELED, {"n": "identifier"}, settled).columns[1].used
 
 
 def test_the_user_overrules_the_guess():

@@ -1,0 +1,104 @@
+"""Recognise the columns that an earlier run added. Users type new labels into our output, and run again."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ssl_core.preprocessing.categories import TRUTHS, distinct_values, level_key
+from ssl_core.utils.arrays import Array
+
+SOURCES = frozenset({"given", "pseudo", "predicted", "test"})
+_ANSWER = re.compile(
+    r"(?:(?P<target>.+?)_)??(?P<role>prediction|source|iteration|lower|upper|confidence|label_next|check_label|p_.+?)"
+    r"(?P<round>(?:_input)*)"
+)
+
+
+def earlier_answers(data: pd.DataFrame, names: list[str], labeled: Array, y: Any = None) -> list[str]:
+    """They would give the old labels away. A name alone is no proof: the cells must be such as we write."""
+    outputs: dict[tuple[str | None, str], dict[str, int]] = defaultdict(dict)
+    for position, name in enumerate(names):
+        if match := _ANSWER.fullmatch(name):
+            outputs[match["target"], match["round"]][match["role"]] = position
+    found = []
+    for (target, _), positions in outputs.items():
+        targets = [] if y is None else [pd.Series(np.ravel(y)).where(labeled)]
+        targets += [data.iloc[:, names.index(target)]] if target in names else []
+        output = _Output({role: data.iloc[:, i] for role, i in positions.items()}, labeled, targets)
+        if proven := set(filter(output.is_proven, positions)):
+            found += [names[i] for role, i in positions.items() if role in proven or output.fits_in(role)]
+    return found
+
+
+class _Output:
+    """Columns that are named like the answers of one run, by their roles."""
+
+    def __init__(self, columns: dict[str, pd.Series], labeled: Array, targets: list[pd.Series]) -> None:
+        self.keys = {role: _keys(values) for role, values in columns.items()}
+        self.numbers = {role: pd.to_numeric(keys, errors="coerce") for role, keys in self.keys.items()}
+        self.labels = [_keys(target) for target in targets]
+        self.label_masks = [labeled, *(labels != "" for labels in self.labels)]
+
+    def is_proven(self, role: str) -> bool:
+        """Whether the column is ours, whichever of the others were deleted."""
+        keys, numbers = self.keys[role], self.numbers[role]
+        filled = numbers[keys != ""]
+        match role:
+            case "source":
+                return bool(set(keys) - {"", "test"}) and set(keys) <= {"", *SOURCES}
+            case "check_label":
+                return set(keys) <= {"", *TRUTHS}
+            case "label_next":
+                return bool(np.all((filled >= 1) & (filled % 1 == 0))) and len(set(filled)) == len(filled)
+            case "iteration":
+                return self._marks_labels(numbers == 0)
+            case "prediction" | "lower" | "upper":
+                others = (self.numbers[other] for other in {"prediction", "lower", "upper"} - {role} & self.keys.keys())
+                return self._copies_labels(keys) or any(self._marks_labels(numbers == other) for other in others)
+        return _are_shares(filled) and self._marks_labels(~(numbers % 1 > 0))
+
+    def fits_in(self, role: str) -> bool:
+        """Whether the column could be ours, given that another one is."""
+        numbers = self.numbers[role]
+        prediction = self.numbers.get("prediction", np.full(len(numbers), np.nan))
+        match role:
+            case "prediction" | "iteration" | "label_next":
+                return True
+            case "lower" | "upper":
+                inside = prediction - numbers if role == "lower" else numbers - prediction
+                return bool((inside >= 0).any() and not (inside < 0).any())
+            case "source" | "check_label":
+                return False
+            case "confidence":
+                return _are_shares(numbers) and not self.keys.keys() >= {"lower", "upper"}
+        classes = {key for keys in (self.keys.get("prediction", ()), *self.labels) for key in keys}
+        return _are_shares(numbers) and level_key(role.removeprefix("p_")) in classes
+
+    def _marks_labels(self, cells: Array) -> bool:
+        """Whether these cells are common among the labelled rows, and rare among the others."""
+        return any(
+            cells[known].sum() >= max(3, 0.2 * known.sum()) and cells[~known].mean() < 0.2 * cells[known].mean()
+            for known in self.label_masks
+            if not known.all()
+        )
+
+    def _copies_labels(self, keys: Array) -> bool:
+        """Whether it equals more labels than a good guess would. Few distinct labels are easy to hit."""
+        for labels in self.labels:
+            known = labels != ""
+            share = 0.2 if len(set(labels[known])) > max(10, known.sum() / 3) else 0.8
+            if (keys == labels)[known].sum() >= max(3, share * known.sum()):
+                return True
+        return False
+
+
+def _keys(values: pd.Series) -> Array:
+    codes, distinct = distinct_values(values)
+    return np.array([level_key(value) for value in distinct], dtype=object)[codes]
+
+
+def _are_shares(numbers: Array) -> bool:
+    return not ((numbers < 0) | (numbers > 1)).any() and bool((numbers % 1 > 0).any())
