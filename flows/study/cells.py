@@ -10,7 +10,7 @@ import pandas as pd
 
 from flows.study.settings import Variant
 from ssl_core.estimators import FewLabelClassifier, FewLabelRegressor, TableEstimator
-from ssl_core.evaluation.measurement import measure
+from ssl_core.evaluation.measurement import Measurement, Protocol, measure
 from ssl_core.evaluation.splits import split_by_ratio
 from ssl_core.registry import Task, method_class
 from ssl_core.utils.arrays import Array
@@ -42,6 +42,7 @@ class Cell:
     ratio: float
     seed: int
     fold: tuple[int, int] | None
+    protocol: Protocol
 
     @property
     def place(self) -> dict[str, Any]:
@@ -63,7 +64,7 @@ class Cell:
     @cached_property
     def key(self) -> str:
         """Equal for cells that must give the same result."""
-        identity = (VERSION, self.dataset.fingerprint, self.variant, self.place, self.fold)
+        identity = (VERSION, self.dataset.fingerprint, self.variant, self.place, self.fold, self.protocol.value)
         return hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
 
     def new_estimator(self) -> TableEstimator:
@@ -75,7 +76,7 @@ class Cell:
         return FewLabelClassifier(*shared, views=data.views if takes_views else None, unlabeled=None)
 
 
-def run_cell(cell: Cell) -> dict[str, float]:
-    data = cell.dataset
-    split = split_by_ratio(data.X, data.y, data.task, cell.ratio, cell.seed, data.groups, data.times, cell.fold)
-    return measure(cell.new_estimator(), split)
+def run_cell(cell: Cell) -> Measurement:
+    data, ratio = cell.dataset, 1 if cell.protocol is Protocol.INVERTED else cell.ratio
+    split = split_by_ratio(data.X, data.y, data.task, ratio, cell.seed, data.groups, data.times, cell.fold)
+    return measure(cell.new_estimator(), cell.protocol.arrange(split))

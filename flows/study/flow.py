@@ -44,7 +44,7 @@ def run_cells(record: StudyRecord, plan: Plan, workers: Workers) -> tuple[dict[s
     for number, (cell, future) in enumerate(workers.as_finished(run_cell, missing), 1):
         if future.cancelled() or isinstance(error := future.exception(), CancelledError):
             raise ConnectionError("The Dask scheduler has gone away.")
-        outcomes[cell.key] = record.log_cell(cell, {} if error else future.result(), error)
+        outcomes[cell.key] = record.log_cell(cell, None if error else future.result(), error)
         if number % (len(missing) // PROGRESS_LINES + 1) == 0:
             progress.advance(f"Cell {number:,} of {len(missing):,}", number / len(missing))
     return outcomes, len(plan.cells) - len(missing)
@@ -55,9 +55,9 @@ def write_report(record: StudyRecord, plan: Plan, outcomes: dict[str, Outcome], 
     rows = [
         {**cell.place, **outcome.metrics, "failure": outcome.failure, "run_id": outcome.run_id}
         for cell in plan.cells
-        for outcome in [outcomes[cell.key]]
+        for outcome in [record.add_metrics(outcomes[cell.key], plan.settings.further_metrics(cell.dataset.task))]
     ]
-    results = Results.of(plan.settings, record.id, pd.DataFrame(rows), n_kept)
+    results = Results.of(plan, record.id, pd.DataFrame(rows), n_kept)
     for file in write_files(folder, results.files()):
         record.upload(file)
     record.upload(plan.files[0], "input")

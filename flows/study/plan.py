@@ -11,6 +11,7 @@ from flows.settings import RunSettings
 from flows.study.cells import Cell, Dataset
 from flows.study.settings import StudySettings, Variant, load_study
 from ssl_core.errors import InputError
+from ssl_core.evaluation.measurement import Protocol
 from ssl_core.registry import tasks_of
 from ssl_core.stages import Inputs
 from ssl_core.utils.parameters import build_method
@@ -22,20 +23,23 @@ class Plan:
 
     settings: StudySettings
     files: list[Path]
+    datasets: list[Dataset]
     cells: list[Cell]
 
 
 def plan_study(file: Path) -> Plan:
     settings, tables = load_study(file)
     variants = settings.variants
+    if settings.protocol is Protocol.INVERTED and (timed := [table.job for table in tables if table.time]):
+        raise InputError(f"Data set {timed[0]} has a `time`, so {settings.protocol} would predict its past.")
     datasets = [_read(table, variants) for table in tables]
     folds = [(number, settings.folds) for number in range(settings.folds)] if settings.folds else [None]
     cells = [
-        Cell(dataset, variant, *split)
+        Cell(dataset, variant, *split, settings.protocol)
         for dataset, variant in _pair(datasets, variants)
         for split in product(settings.ratios, settings.seeds, folds)
     ]
-    return Plan(settings, [file, *(Path(table.data) for table in tables)], cells)
+    return Plan(settings, [file, *(Path(table.data) for table in tables)], datasets, cells)
 
 
 def _read(table: RunSettings, variants: list[Variant]) -> Dataset:

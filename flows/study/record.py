@@ -4,8 +4,13 @@ import hashlib
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
+
+import numpy as np
+from mlflow import MlflowException
 
 from flows.pipeline import liveness, tags
 from flows.pipeline.record import Record
@@ -14,9 +19,11 @@ from flows.stores.mlflow_store import Store
 from flows.study.cells import Cell
 from flows.study.settings import StudySettings
 from flows.teams.sweeping import mark_crashed
+from ssl_core.evaluation.measurement import Measurement, further_scores
 
 STUDY_KEY, CELL_KEY = "fewlabel.study_key", "fewlabel.cell_key"  # hashes keep the user's text out of queries
 NAME_LENGTH = 200
+ANSWERS = "answers.npz"
 
 
 @dataclass(frozen=True)
@@ -54,12 +61,34 @@ class StudyRecord(Record):
                 self.store.client.delete_run(run.info.run_id)
         return finished
 
-    def log_cell(self, cell: Cell, metrics: Mapping[str, float], error: BaseException | None = None) -> Outcome:
+    def log_cell(self, cell: Cell, measured: Measurement | None, error: BaseException | None) -> Outcome:
+        metrics = _finite(measured.metrics) if measured else {}
         links = {tags.KIND: "cell", CELL_KEY: cell.key, tags.PARENT: self.id}
         started = int(1000 * (time.time() - metrics.get("seconds", 0)))
         run = self.store.client.create_run(self.run.info.experiment_id, started, links, cell.title[:NAME_LENGTH])
         record, params = Record(self.store, run), cell.variant.params | cell.place
         record.log_params({"base_method": cell.variant.method} | {k: v for k, v in params.items() if v is not None})
-        record.log_metrics(metrics := {name: value for name, value in metrics.items() if math.isfinite(value)})
+        record.log_metrics(metrics)
+        if measured:
+            with TemporaryDirectory() as folder:
+                np.savez_compressed(file := Path(folder, ANSWERS), truth=measured.truth, answers=measured.answers)
+                record.upload(file)
         record.end(error)
         return Outcome(record.id, metrics, record.tags.get(tags.ERROR))
+
+    def add_metrics(self, outcome: Outcome, metrics: list[str]) -> Outcome:
+        """Work out those that a cell lacks from the answers that it kept, so that it need not run again."""
+        client, missing = self.store.client, [metric for metric in metrics if metric not in outcome.metrics]
+        if outcome.failure or not missing:
+            return outcome
+        try:
+            with TemporaryDirectory() as to, np.load(client.download_artifacts(outcome.run_id, ANSWERS, to)) as kept:
+                added = _finite(further_scores(kept["truth"], kept["answers"], missing))
+        except MlflowException, OSError:  # someone removed the answers, and the cell's other metrics still stand
+            return outcome
+        Record(self.store, client.get_run(outcome.run_id)).log_metrics(added)
+        return replace(outcome, metrics={**outcome.metrics, **added})
+
+
+def _finite(metrics: Mapping[str, float]) -> dict[str, float]:
+    return {name: value for name, value in metrics.items() if math.isfinite(value)}

@@ -13,9 +13,13 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from flows.settings import RunSettings
 from flows.yaml_files import read_yaml
 from ssl_core.errors import InputError, unknown_name
+from ssl_core.evaluation.measurement import USUAL_METRICS, Protocol, task_of_metric
+from ssl_core.evaluation.ranking import PostHoc
+from ssl_core.registry import Task
 from ssl_core.settings import Reading, validate
 
 MOST_CELLS = 100_000
+USUAL_FOLDS = 10
 TABLE_SETTINGS = (*Reading.model_fields, "name", "target", "task", "drop", "id", "types", "views", "group", "time")
 
 
@@ -26,6 +30,12 @@ class Variant:
     name: str
     method: str
     params: dict[str, Any]
+
+    @property
+    def in_full(self) -> str:
+        """The name, with the method and the parameters where it does not give them."""
+        spelt = _spelt(self.method, self.params)
+        return self.name if self.name == spelt else f"{self.name} ({spelt})"
 
 
 class MethodGrid(BaseModel):
@@ -48,8 +58,7 @@ class MethodGrid(BaseModel):
         for values in product(*self.grid.values()):
             point = dict(zip(self.grid, values, strict=True))
             shown = point if self.name else self.params | point
-            name = " ".join([self.name or self.method, *(f"{key}={_brief(value)}" for key, value in shown.items())])
-            variants.append(Variant(name, self.method, self.params | point))
+            variants.append(Variant(_spelt(self.name or _brief(self.method), shown), self.method, self.params | point))
         return variants
 
 
@@ -65,8 +74,12 @@ class StudySettings(BaseModel):
     ratios: list[Annotated[float, Field(gt=0, le=1)]] = Field([0.1], min_length=1)
     seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field([0], min_length=1)
     folds: int | None = Field(None, ge=2)
+    protocol: Protocol = Protocol.RANDOM_SPLIT
+    metrics: list[str] = []
+    baseline: str | None = None
+    post_hoc: PostHoc = "wilcoxon-holm"
 
-    @field_validator("datasets", "methods", "ratios", "seeds", mode="before")
+    @field_validator("datasets", "methods", "ratios", "seeds", "metrics", mode="before")
     @classmethod
     def _one_is_a_list(cls, value: Any) -> Any:
         return value if isinstance(value, list) else [value]
@@ -76,18 +89,43 @@ class StudySettings(BaseModel):
     def _each_once(cls, values: list[Any]) -> list[Any]:
         return sorted(set(values))
 
+    @field_validator("metrics")
+    @classmethod
+    def _metrics_exist(cls, names: list[str]) -> list[str]:
+        return [metric for name in names if task_of_metric(metric := name.removeprefix("neg_"))]
+
+    @model_validator(mode="after")
+    def _settle_the_protocol(self) -> Self:
+        if self.folds and "protocol" not in self.model_fields_set:
+            self.protocol = Protocol.K_FOLD
+        if self.protocol is Protocol.RANDOM_SPLIT:
+            if self.folds:
+                raise ValueError("a random split has no `folds`. Remove them, or choose a k-fold protocol")
+            return self
+        self.folds = self.folds or USUAL_FOLDS
+        if self.protocol is Protocol.INVERTED:
+            if "ratios" in self.model_fields_set:
+                raise ValueError(f"{self.protocol} labels one fold, so `folds` sets the ratio. Remove `ratios`")
+            self.ratios = [1 / self.folds]
+        return self
+
     @model_validator(mode="after")
     def _is_feasible(self) -> Self:
         n_variants = sum(prod(map(len, method.grid.values())) for method in self.methods)
         n_cells = len(self.datasets) * n_variants * len(self.ratios) * len(self.seeds) * (self.folds or 1)
         if n_cells > MOST_CELLS:
             raise ValueError(f"the study has {n_cells:,} cells, and the limit is {MOST_CELLS:,}. Split it up")
-        _require_distinct("methods", [variant.name for variant in self.variants])
+        _require_distinct("methods", names := [variant.name for variant in self.variants])
+        if self.baseline not in (None, *names):
+            raise unknown_name("method in this study", self.baseline, names)
         return self
 
     @property
     def variants(self) -> list[Variant]:
         return [variant for method in self.methods for variant in method.variants()]
+
+    def further_metrics(self, task: Task) -> list[str]:
+        return [name for name in self.metrics if task_of_metric(name) == task and name not in USUAL_METRICS[task]]
 
 
 def load_study(file: Path) -> tuple[StudySettings, list[RunSettings]]:
@@ -122,6 +160,10 @@ def _require_distinct(kind: str, names: list[str]) -> None:
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} of the {kind} are called {name!r}. Give each a `name` of its own.")
+
+
+def _spelt(name: str, params: Mapping[str, Any]) -> str:
+    return " ".join([name, *(f"{key}={_brief(value)}" for key, value in params.items())])
 
 
 def _brief(value: Any) -> str:

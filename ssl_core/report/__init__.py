@@ -1,1 +1,1 @@
-"""Self-contained HTML pages."""
+"""What a run or a study found, for people: sentences, tables, figures and self-contained pages."""

@@ -9,14 +9,15 @@ from ssl_core.evaluation.assessment import Assessment
 from ssl_core.evaluation.scores import confusion
 from ssl_core.evaluation.splits import Split
 from ssl_core.report.charts import Chart, Series, chart
-from ssl_core.report.pages import percent, render_page, show
-from ssl_core.utils.arrays import evenly_spaced
+from ssl_core.report.formats import percent, show
+from ssl_core.report.pages import render_page
+from ssl_core.report.run_figures import class_map, predicted_against_measured
+from ssl_core.report.tables import Table
 
 ROWS_TO_LABEL = 20
 SHOWN_FEATURES = 12
 SHOWN_CELLS = 5
 SHOWN_CLASSES = 30
-MOST_DOTS = 1000
 
 MODELS = {"": "This model", "labels_only_": "The same method, on labels only", "forest_": "A plain random forest"}
 METRICS = {
@@ -56,6 +57,7 @@ def render_run_report(
     return render_page(
         "run.html",
         title=title,
+        table_of=Table.of,
         summary=summary,
         split=split,
         assessment=assessment,
@@ -95,7 +97,6 @@ def _progress(history: list[dict[str, float]]) -> list[Chart]:
             "iteration",
             x_scale="count",
             y_scale="count" if key == "n_labeled" else "number",
-            height=200,
         )
         for key, values in pd.DataFrame(history).items()
     ]
@@ -104,14 +105,7 @@ def _progress(history: list[dict[str, float]]) -> list[Chart]:
 def _predicted_against_actual(assessment: Assessment) -> Chart | None:
     if assessment.classes is not None:
         return None
-    rows = evenly_spaced(len(assessment.trial.truth), MOST_DOTS)
-    actual, predicted = assessment.trial.truth[rows], assessment.trial.method[rows]
-    ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
-    series = [
-        Series("a perfect prediction", ends, ends, "guide"),
-        Series("a held-out row", actual, predicted, "dots", 0),
-    ]
-    return chart("", series, "actual", "predicted", height=400)
+    return predicted_against_measured(assessment.trial.truth, assessment.trial.method, "value")
 
 
 def _confusion(assessment: Assessment) -> pd.DataFrame | None:
@@ -131,14 +125,7 @@ def _confusion(assessment: Assessment) -> pd.DataFrame | None:
 def _label_map(assessment: Assessment) -> Chart | None:
     if assessment.plane is None or assessment.classes is None:
         return None
-    points = assessment.plane.join(assessment.answers[["prediction", "source"]])
-    inferred, given = [], []
-    for color, name in enumerate(sorted(assessment.classes.tolist())):
-        own = points[points["prediction"] == name]
-        known, other = own[own["source"] == "given"], own[own["source"] != "given"]
-        inferred.append(Series(str(name) * (color < SHOWN_CLASSES), other["x"], other["y"], "dots", color))
-        given.append(Series("", known["x"], known["y"], "rings", color))
-    return chart("", inferred + given, x_scale="none", y_scale="none", height=380)
+    return class_map(assessment.plane.join(assessment.answers[["prediction", "source"]]))
 
 
 def _rows_to_label(split: Split, assessment: Assessment) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from projects import SABOTAGED, all_gone, assays, free_port
 from flows import cluster
 from flows.pipeline import tags
 from flows.stores.mlflow_store import Store
+from flows.study.folder import OUR_NAMES
 
 IN_ONE_CELL = 100
 """The size of L that only the sabotaged method reaches, and only at the larger ratio of the larger table."""
@@ -35,11 +36,16 @@ def test_a_study_survives_killed_workers_and_dask_gives_the_local_results(projec
     assert "Failed: large, ours, ratio 0.9: RuntimeError: The worker process died" in printed
     first = pd.read_csv("local/results.csv")
 
+    for name in ("here", "there"):
+        Path(f"{name}.yaml").write_text(Path(f"{name}.yaml").read_text() + "metrics: max_error\nbaseline: svr\n")
     assert "1 run now, 7 kept from before, 0 failed" in project.call("compare", "here.yaml", "--out", "local").stdout
     local = pd.read_csv("local/results.csv")
     assert (first["run_id"] == local["run_id"]).tolist() == first["error"].notna().tolist()
     assert {"dataset", "method", "ratio", "seed", "error", "labels_only_error", "seconds"} <= set(local.dropna(axis=1))
-    assert {"report.html", "regression-errors.tex"} <= {file.name for file in Path("local").iterdir()}
+    assert (local["max_error"] > local["error"]).all()
+    names = {file.name for file in Path("local").iterdir()}
+    assert {"report.html", "regression-scores-max_error.tex", "regression-error-by-ratio-1-large.pdf"} <= names
+    assert all(map(OUR_NAMES.fullmatch, names))
 
     (parent,), cells = runs_of_kind("study"), {run.info.run_id: run for run in runs_of_kind("cell")}
     assert cells.keys() == set(local["run_id"])

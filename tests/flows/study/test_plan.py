@@ -50,6 +50,9 @@ def test_a_cell_is_new_only_if_its_data_or_settings_are(bare_project):
     ("settings", "message"),
     [
         ({"ratio": [0.1]}, "Did you mean 'ratios'"),
+        ({"baseline": "msra"}, "Did you mean 'mssra'"),
+        ({"metrics": ["max_eror"]}, "Did you mean 'max_error'"),
+        ({"protocol": "inverted-k-fold", "ratios": 0.1}, "Remove `ratios`"),
         ({"ratios": [10]}, "less than or equal to 1"),
         ({"methods": ["msra"]}, "Did you mean 'mssra'"),
         ({"methods": ["mssra", "s3vm"]}, "does classification"),
@@ -71,10 +74,10 @@ def test_the_folder_replaces_our_files_and_no_others(tmp_path):
     (tmp_path / "results.csv").write_text("mine")
     with pytest.raises(InputError, match="not an output of fewlabel"):
         check_folder(tmp_path, [tmp_path / "study.yaml"])
-    write_files(out := tmp_path / "out", {"results.csv": "old", "regression-ranks.csv": "old"})
+    write_files(out := tmp_path / "out", {"results.csv": b"old", "regression-ranks.csv": b"old"})
     (out / "notes.txt").touch()
     check_folder(out, [tmp_path / "study.yaml"])
     with pytest.raises(InputError, match="replace the input"):
         check_folder(out, [out / "results.csv"])
-    write_files(out, {"results.csv": "new"})
+    write_files(out, {"results.csv": b"new"})
     assert sorted(file.name for file in out.iterdir()) == ["notes.txt", "results.csv", "study.json"]

@@ -31,3 +31,11 @@ def test_the_unit_of_a_target_does_not_change_the_tests():
         for units in (np.ones(8), 10.0 ** np.arange(8))
     ]
     pd.testing.assert_frame_equal(*(compare_methods(table, "regression").ranking.pairs for table in tables))
+
+
+def test_ranks_and_wins_against_the_baseline_are_for_each_ratio():
+    few = cells(*((name, method, 0, error, 1) for name in "pq" for method, error in {"a": 1, "b": 2}.items()))
+    many = few.assign(ratio=0.5, error=[3, 2, 2.01, 2])
+    comparison = compare_methods(pd.concat([few, many]), "regression", baseline="b")
+    assert comparison.wins.T.to_dict("list") == {(0.1, "a"): [2, 0, 0], (0.5, "a"): [0, 1, 1]}
+    assert {ratio: ranking.mean_ranks["a"] for ratio, ranking in comparison.rankings.items()} == {0.1: 1, 0.5: 2}

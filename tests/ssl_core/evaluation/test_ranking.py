@@ -1,17 +1,27 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
-from ssl_core.evaluation.ranking import Ranking, friedman, holm, rank_methods
+from ssl_core.evaluation.ranking import Ranking, holm, rank_methods
 
 
-@given(st.integers(0, 999))
-def test_friedmans_test_equals_scipys_with_ties(seed):
-    errors = np.random.default_rng(seed).integers(4, size=(8, 4))
-    assert friedman(stats.rankdata(errors, axis=1)) == pytest.approx(tuple(stats.friedmanchisquare(*errors.T)))
+def test_the_tests_equal_scipys_with_ties():
+    errors = pd.DataFrame(np.random.default_rng(0).integers(9, size=(8, 4)) + np.arange(4))
+    ranking = rank_methods(errors)
+    assert (ranking.statistic, ranking.p_value) == pytest.approx(tuple(stats.friedmanchisquare(*errors.to_numpy().T)))
+    for pair in ranking.pairs.itertuples():
+        assert pair.p == pytest.approx(stats.wilcoxon(errors[pair.better], errors[pair.worse]).pvalue)
+
+
+def test_friedmans_test_of_two_methods_counts_wins_and_losses():
+    assert rank_methods(pd.DataFrame({"a": [1] * 8 + [3, 2], "b": 2})).statistic == pytest.approx((8 - 1) ** 2 / 9)
+
+
+def test_nemenyis_test_separates_ranks_by_the_critical_difference():
+    ranking = rank_methods(pd.DataFrame([[1, 2, 3, 4]] * 14, columns=list("abcd")), "nemenyi")
+    assert ranking.critical_difference == pytest.approx(2.569 * np.sqrt(4 * 5 / (6 * 14)), abs=1e-3)
+    assert ranking.cliques() == [(0, 1), (1, 2), (2, 3)]
 
 
 def test_holms_correction_on_paper():

@@ -1,0 +1,45 @@
+"""The figures of a run."""
+
+import numpy as np
+import pandas as pd
+lazy from matplotlib.axes import Axes
+
+from ssl_core.report.charts import COLORS, INK, SOFT, Chart, label, label_axes, look_of
+from ssl_core.utils.arrays import Array, evenly_spaced
+
+MOST_DOTS = 1000
+MAPPED_CLASSES = 10
+
+
+def predicted_against_measured(truth: Array, predicted: Array, target: str) -> Chart:
+    rows = evenly_spaced(len(truth), MOST_DOTS)
+    ends = [min(truth[rows].min(), predicted[rows].min()), max(truth[rows].max(), predicted[rows].max())]
+
+    def draw(axes: Axes) -> None:
+        axes.plot(ends, ends, "--", color=SOFT, linewidth=0.8)
+        axes.plot(truth[rows], predicted[rows], "o", color=COLORS[0], alpha=0.6, markeredgewidth=0, gid="held-out")
+        label_axes(axes, f"Measured {target}", "Predicted")
+
+    return Chart("Predicted against measured", draw, 2.6)
+
+
+def class_map(points: pd.DataFrame) -> Chart:
+    """`points` has `x`, `y`, `prediction` and `source`. The commonest classes have a look each, the others none."""
+    sizes = points["prediction"].value_counts()
+    named = sorted(sizes.index[: MAPPED_CLASSES + (len(sizes) == MAPPED_CLASSES + 1)])
+
+    def draw(axes: Axes) -> None:
+        def plot(rows: pd.DataFrame, name: str, **look: object) -> None:
+            given, blank = rows[rows["source"] == "given"], rows[rows["source"] != "given"]
+            axes.plot(blank["x"], blank["y"], linestyle="", markersize=2.6, markeredgewidth=0, alpha=0.45, **look)
+            axes.plot(given["x"], given["y"], linestyle="", mec=INK, mew=0.5, zorder=3, label=label(name), **look)
+
+        for number, name in enumerate(named):
+            plot(points[points["prediction"] == name], str(name), **look_of(number))
+        if n_others := len(sizes) - len(named):
+            others = points[~np.isin(points["prediction"], named)]
+            plot(others, f"{n_others} other classes", color="#c3c9d1", marker=".")
+        axes.set(xticks=[], yticks=[])
+        axes.spines[:].set_visible(False)
+
+    return Chart("A map of the rows", draw, 2.5)
