@@ -78,15 +78,16 @@ class StudyRecord(Record):
 
     def add_metrics(self, outcome: Outcome, metrics: list[str]) -> Outcome:
         """Work out those that a cell lacks from the answers that it kept, so that it need not run again."""
-        client, missing = self.store.client, [metric for metric in metrics if metric not in outcome.metrics]
+        missing = [metric for metric in metrics if metric not in outcome.metrics]
         if outcome.failure or not missing:
             return outcome
+        record = Record(self.store, self.store.client.get_run(outcome.run_id))
         try:
-            with TemporaryDirectory() as to, np.load(client.download_artifacts(outcome.run_id, ANSWERS, to)) as kept:
+            with record.downloaded(ANSWERS) as file, np.load(file) as kept:
                 added = _finite(further_scores(kept["truth"], kept["answers"], missing))
         except MlflowException, OSError:  # someone removed the answers, and the cell's other metrics still stand
             return outcome
-        Record(self.store, client.get_run(outcome.run_id)).log_metrics(added)
+        record.log_metrics(added)
         return replace(outcome, metrics={**outcome.metrics, **added})
 
 
