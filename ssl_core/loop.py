@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -40,6 +41,12 @@ class Geometry:
     features: Features
     folds: FoldMaker = field(default=FoldMaker(), kw_only=True)
     sample_weight: Array | None = field(default=None, kw_only=True)
+
+    def weights(self, state: State) -> Array:
+        """(n_rows,) each given label's weight, scaled to a mean of 1 so that its unit plays no part. 1 elsewhere."""
+        if self.sample_weight is None:
+            return np.ones(len(state.labels))
+        return np.where(state.given, self.sample_weight / self.sample_weight[state.given].mean(), 1.0)
 
 
 @stored("state")
@@ -148,6 +155,16 @@ class Model(ABC):
         return {}
 
 
+class Deferred(Model):
+    """A step's predictor, which is fitted only if somebody asks it."""
+
+    def __init__(self, fit: Callable[[], Model]) -> None:
+        self._fit = cache(fit)
+
+    def predict(self, X: Matrix) -> Array:
+        return self._fit().predict(X)
+
+
 GeometryT = TypeVar("GeometryT", bound=Geometry)
 
 
@@ -159,6 +176,9 @@ class Method[GeometryT: Geometry](ABC):
 
     uses_unlabeled: ClassVar[bool] = True
     """A method that does not is its own labels-only twin."""
+
+    validates: ClassVar[bool] = False
+    """Whether it validates inside, on `Geometry.folds`. Only then does `fit` match the folds to the blank rows."""
 
     def prepare(self, X: Matrix, features: Features) -> GeometryT:
         """Do the work that needs no label."""

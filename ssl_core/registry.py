@@ -1,12 +1,15 @@
-"""Every method's name, and where it lives. Nothing is imported until it is asked for."""
+"""Every method's name and where it lives, and the user's own by its path. Nothing is imported until it is asked for."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, Literal, dataclass_transform
+
+lazy from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier, is_regressor
 
 from ssl_core.errors import InputError, unknown_name
 from ssl_core.persistence.tags import stored
+from ssl_core.persistence.trust import import_estimator
 
 type Task = Literal["regression", "classification"]
 
@@ -43,20 +46,46 @@ def method[T: type](tag: str) -> Callable[[T], T]:
     return lambda cls: stored(tag)(dataclass(cls, repr=False, eq=False))
 
 
-def method_class(task: Task, name: str) -> type[Any]:
-    if name not in METHODS[task]:
-        if others := tasks_of(name):
-            raise InputError(f"{name!r} does {others[0]}, not {task}. Choose from {', '.join(METHODS[task])}.")
-        raise unknown_name(f"{task} method", name, METHODS[task])
-    return load(METHODS[task][name])
+def check_method_name(method: Any) -> None:
+    """Refuse what can be neither one of our methods, an import path nor an estimator. Nothing is imported."""
+    names = dict.fromkeys(name for methods in METHODS.values() for name in methods)
+    if not isinstance(method, str):
+        if not isinstance(method, BaseEstimator):
+            raise InputError(f"{method!r} is no method. Give a name, a path like package.Class, or an estimator.")
+    elif method not in names and not is_own(method):
+        raise unknown_name("method", method, names)
 
 
-def tasks_of(name: str) -> list[Task]:
-    """The tasks that have a method of this name."""
-    return [task for task, methods in METHODS.items() if name in methods]
+def is_own(method: Any) -> bool:
+    """Whether it is the user's: an import path, or an estimator."""
+    return not isinstance(method, str) or "." in method
 
 
-def load(path: str) -> Any:
-    """The object at a dotted path below this package."""
-    module, _, name = path.rpartition(".")
-    return getattr(import_module(f"{__package__}.{module}"), name)
+def method_name(method: Any) -> str:
+    """What records and reports call it."""
+    return method if isinstance(method, str) else " ".join(repr(method).split())
+
+
+def method_class(task: Task, method: Any) -> type[Any]:
+    if task not in (tasks := tasks_of(method)):
+        if tasks:
+            raise InputError(f"{method!r} does {tasks[0]}, not {task}. Choose from {', '.join(METHODS[task])}.")
+        raise unknown_name(f"{task} method", method, METHODS[task])
+    return _own_class(method) if is_own(method) else resolve_name(f"{__package__}.{METHODS[task][method]}")
+
+
+def tasks_of(method: Any) -> list[Task]:
+    """The tasks that it can do. A class such as `Pipeline` may do either."""
+    if not is_own(method):
+        return [task for task, methods in METHODS.items() if method in methods]
+    cls = _own_class(method)
+    if isinstance(method, str):
+        regresses, classifies = issubclass(cls, RegressorMixin), issubclass(cls, ClassifierMixin)
+    else:
+        regresses, classifies = is_regressor(method), is_classifier(method)
+    return list(METHODS) if regresses == classifies else ["regression" if regresses else "classification"]
+
+
+def _own_class(method: Any) -> type[Any]:
+    check_method_name(method)
+    return import_estimator(method) if isinstance(method, str) else type(method)

@@ -1,6 +1,5 @@
 """What a model folder holds. MLflow loads it through `_load_pyfunc`, and `fewlabel predict` through `load_model`."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ from ssl_core.evaluation.predictor import Predictor
 from ssl_core.io.frames import as_pandas, like
 from ssl_core.persistence.archive import load_model
 from ssl_core.persistence.tags import stored
+from ssl_core.persistence.trust import trusted_modules
 
 
 @stored("served_model")
@@ -39,11 +39,6 @@ class ServedModel:
 def side_by_side(answers: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """Each target's columns. If there are several, each column starts with its target's name."""
     return pd.concat([of.add_prefix(f"{name}_" * (len(answers) > 1)) for name, of in answers.items()], axis=1)
-
-
-def trusted_modules() -> list[str]:
-    """Those in `FEWLABEL_TRUST`, which only the person who starts the process can set."""
-    return os.environ.get("FEWLABEL_TRUST", "").replace(",", " ").split()
 
 
 def _load_pyfunc(path: str) -> ServedModel:

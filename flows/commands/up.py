@@ -22,7 +22,7 @@ from flows.teams import stack
 from flows.teams.deployments import deployment_of, with_fixed_out_folder
 from flows.teams.sweeping import mark_killed_runs
 from ssl_core.errors import InputError
-from ssl_core.serving import trusted_modules
+from ssl_core.persistence.trust import trusted_modules
 
 WATCH_SECONDS = 3
 

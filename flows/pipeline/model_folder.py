@@ -11,7 +11,8 @@ import pandas as pd
 import ssl_core
 from ssl_core.errors import InputError
 from ssl_core.persistence.archive import load_model, save_model
-from ssl_core.serving import ServedModel, trusted_modules
+from ssl_core.persistence.trust import trusted_modules
+from ssl_core.serving import ServedModel
 
 MODEL_FILE = "model.fewlabel"
 IN_FOLDER = f"data/{MODEL_FILE}"

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
+from inspect import signature
 from typing import Any
 
 import pandas as pd
@@ -72,7 +73,7 @@ class Cell:
         shared = (method, self.variant.params, self.seed, data.column_types)
         if data.task == "regression":
             return FewLabelRegressor(*shared)
-        takes_views = "views" in method_class(data.task, method)().get_params()
+        takes_views = "views" in signature(method_class(data.task, method)).parameters
         return FewLabelClassifier(*shared, views=data.views if takes_views else None, unlabeled=None)
 
 

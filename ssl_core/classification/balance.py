@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ssl_core.loop import Geometry, State
 from ssl_core.models.linear import softmax
 from ssl_core.utils.arrays import Array, at_most
 
@@ -11,10 +12,15 @@ PRICE_SWEEPS = 8
 ENOUGH_ROWS = 10_000
 
 
-def class_priors(labels: Array, n_classes: int) -> Array:
-    """Each class's share of the labels that are not NaN."""
-    counts = np.bincount(labels[~np.isnan(labels)].astype(np.intp), minlength=n_classes)
-    return counts / counts.sum()
+def class_totals(geometry: Geometry, state: State) -> Array:
+    """The weight of each class's given labels."""
+    return np.bincount(state.labels[state.given].astype(np.intp), geometry.weights(state)[state.given])
+
+
+def class_priors(geometry: Geometry, state: State) -> Array:
+    """Each class's share of that weight."""
+    totals = class_totals(geometry, state)
+    return totals / totals.sum()
 
 
 def shrunk_priors(counts: Array) -> Array:
@@ -93,7 +99,7 @@ def plausible_shares(scores: Array, priors: Array, limit: float) -> Array:
     if len(scores) > 1:
         prices = _prices(scores, quotas(priors, len(scores)))
         scores = scores - np.clip(prices - np.median(prices), -limit, limit)
-    return class_priors(scores.argmax(axis=1), len(priors))
+    return np.bincount(scores.argmax(axis=1), minlength=len(priors)) / len(scores)
 
 
 def top_two_gap(scores: Array) -> Array:

@@ -6,8 +6,10 @@ from functools import reduce
 
 import numpy as np
 from pydantic import PositiveInt
+from scipy import sparse
 
 from ssl_core.base import ClassificationMethod
+from ssl_core.evaluation.folds import Fold
 from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State, derive_seed
 from ssl_core.models.graph.neighbors import nearest, refine_centres
 from ssl_core.models.linear import one_hot
@@ -20,7 +22,7 @@ from ssl_core.utils.arrays import Array, Matrix
 from ssl_core.utils.parallel import thread_map
 from ssl_core.utils.parameters import Seed
 
-N_CLUSTERINGS = 24
+N_CLUSTERINGS, N_FOLDS = 24, 10
 MOST_CLUSTERS = 256
 ROWS_PER_CLUSTER = 3
 SAMPLE_PER_CLUSTER, SMALLEST_SAMPLE = 20, 1000
@@ -45,6 +47,7 @@ class ClusterVotes(Model):
 
     centres: tuple[Array, ...]
     votes: tuple[Array, ...]
+    uses_pseudo_labels = False
 
     def predict(self, X: Matrix) -> Array:
         clusterings = zip(self.centres, self.votes, strict=True)
@@ -71,6 +74,8 @@ class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
     ['low', 'low', 'low', 'low', 'high', 'high', 'high', 'high']
     """
 
+    validates = True
+
     n_clusters: PositiveInt | None = None
     n_components: PositiveInt | None = None
     random_state: Seed = 0
@@ -87,8 +92,9 @@ class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
     def step(self, geometry: ClusterGeometry, state: State) -> tuple[State, Model]:
         given = np.flatnonzero(state.given)
         points, truth = geometry.points[given], one_hot(state.labels[given], state.n_classes)
-        clusterings = zip(geometry.centres, geometry.clusters, strict=True)
-        ballots = [_vote(centres, clusters[given], points, truth) for centres, clusters in clusterings]
+        folds = geometry.folds.split(geometry.X, state.labels, stratify=True, n_folds=N_FOLDS)
+        clusterings, counts = zip(geometry.centres, geometry.clusters, strict=True), geometry.weights(state)[given]
+        ballots = [_vote(centres, clusters[given], points, truth, counts, folds) for centres, clusters in clusterings]
         errors = np.array([error for _, error in ballots])
         weights = np.exp((errors.min() - errors) / np.sqrt(errors.min() + 1))  # in units of about a standard error
         votes = {f"votes_{i}": shares * weights[i] / weights.sum() for i, (shares, _) in enumerate(ballots)}
@@ -106,17 +112,26 @@ class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
         return _tally(geometry, state.arrays, rows)
 
 
-def _vote(centres: Array, clusters: Array, points: Array, truth: Array) -> tuple[Array, float]:
-    """Each cluster's class shares, and their squared error on the labelled `points` when each is left out."""
+def _vote(
+    centres: Array, clusters: Array, points: Array, truth: Array, weights: Array, folds: list[Fold]
+) -> tuple[Array, float]:
+    """Each cluster's class shares from the labelled `points`, and their squared error on the folds' held-out ones."""
     lenders, distances = nearest(centres, points, len(LOANS))
     usual = np.median(distances[clusters, -1]) + 1e-12
     loans = LOANS[: lenders.shape[1]] * (usual / np.maximum(distances, usual)) ** 2  # from afar, little is lent
-    counts = np.einsum("ij,ijk->ik", loans, truth[lenders]) + DOUBT / truth.shape[1]
-    np.add.at(counts, clusters, truth)
-    own_loans = np.where(lenders[clusters] == np.arange(len(points))[:, None], loans[clusters], 0)
-    others = counts[clusters] - truth * (1 + own_loans.sum(axis=1, keepdims=True))
-    error = ((others / others.sum(axis=1, keepdims=True) - truth) ** 2).sum()
-    return counts / counts.sum(axis=1, keepdims=True), float(error)
+    voters = np.concatenate([clusters, np.repeat(np.arange(len(centres)), lenders.shape[1])])
+    rows, sizes = np.append(np.arange(len(points)), lenders), np.append(np.ones(len(points)), loans)
+    seen = np.ones((len(points), len(folds) + 1))  # the last column is for the final model
+    for number, fold in enumerate(folds):
+        seen[:, number] = np.bincount(fold.train, minlength=len(points))
+    ballots = (seen * weights[:, None])[:, :, None] * truth[:, None]
+    counts = sparse.coo_array((sizes, (voters, rows)), shape=(len(centres), len(points))) @ ballots.reshape(
+        len(points), -1
+    )
+    shares = counts.reshape(len(centres), *ballots.shape[1:]) + DOUBT / truth.shape[1]
+    shares /= shares.sum(axis=2, keepdims=True)
+    misses = ((shares[clusters[f.held_out], i] - truth[f.held_out], weights[f.held_out]) for i, f in enumerate(folds))
+    return shares[:, -1], float(sum(counted @ np.vecdot(miss, miss) for miss, counted in misses))
 
 
 def _tally(geometry: ClusterGeometry, votes: Mapping[str, Array], rows: Array) -> Array:

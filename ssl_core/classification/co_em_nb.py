@@ -51,14 +51,14 @@ class CoEMNaiveBayes(TwoViewMethod):
         """The first soft labels come from both views, fitted on L, so that it matters little which is the weaker."""
         state = State.initial(y)
         nothing = np.zeros((len(y), state.n_classes))
-        evidence = 2 * mean_log([self._learn(part, state, nothing)[1] for part in geometry.parts])
-        first = softmax(evidence + self._offsets(evidence, state))
+        evidence = 2 * mean_log([self._learn(geometry, part, state, nothing)[1] for part in geometry.parts])
+        first = softmax(evidence + self._offsets(evidence, geometry, state))
         return replace(state, arrays={"posteriors": np.stack([first, first])})
 
     def step(self, geometry: ViewGeometry, state: State) -> tuple[State, Model]:
         unlabeled, before = ~state.given, state.arrays["posteriors"]
-        first_model, first = self._learn(geometry.parts[0], state, before[1])
-        second_model, second = self._learn(geometry.parts[1], state, first)
+        first_model, first = self._learn(geometry, geometry.parts[0], state, before[1])
+        second_model, second = self._learn(geometry, geometry.parts[1], state, first)
         posteriors = np.stack([first, second])
         model = self._combine(geometry, state, (first_model, second_model), posteriors)
         joint = softmax(mean_log(posteriors) + model.offsets)[unlabeled]
@@ -69,22 +69,27 @@ class CoEMNaiveBayes(TwoViewMethod):
 
     def finish(self, geometry: ViewGeometry, state: State) -> Model:
         others = zip(geometry.parts, state.arrays["posteriors"][::-1], strict=True)
-        models, posteriors = zip(*(self._learn(part, state, soft_labels) for part, soft_labels in others), strict=True)
+        models, posteriors = zip(
+            *(self._learn(geometry, part, state, soft_labels) for part, soft_labels in others), strict=True
+        )
         return self._combine(geometry, state, models, np.stack(posteriors))
 
-    def _learn(self, part: BayesGeometry, state: State, soft_labels: Array) -> tuple[Model, Array]:
+    def _learn(
+        self, geometry: ViewGeometry, part: BayesGeometry, state: State, soft_labels: Array
+    ) -> tuple[Model, Array]:
         """One view's model, from the other's probabilities, and its own for every row."""
-        real = one_hot(state.labels, state.n_classes)
+        real = one_hot(state.labels, state.n_classes) * geometry.weights(state)[:, None]
         memberships = np.where(state.given[:, None], real, self.unlabeled_weight * soft_labels)
-        priors = class_priors(state.labels[state.given], state.n_classes)
-        return fit_posterior(part, memberships, priors, self.alpha, self.balance)
+        priors = class_priors(geometry, state)
+        model, probabilities = fit_posterior(part, memberships, priors, self.alpha, self.balance)
+        return replace(model, uses_pseudo_labels=self.unlabeled_weight > 0), probabilities
 
     def _combine(
         self, geometry: ViewGeometry, state: State, models: tuple[Model, ...], posteriors: Array
     ) -> TwoViewModel:
-        return TwoViewModel(geometry.views, models, self._offsets(mean_log(posteriors), state))
+        return TwoViewModel(geometry.views, models, self._offsets(mean_log(posteriors), geometry, state))
 
-    def _offsets(self, log_scores: Array, state: State) -> Array:
-        if not self.balance:
-            return np.zeros(state.n_classes)
-        return balancing_offsets(log_scores, class_priors(state.labels[state.given], state.n_classes))
+    def _offsets(self, log_scores: Array, geometry: ViewGeometry, state: State) -> Array:
+        return (
+            balancing_offsets(log_scores, class_priors(geometry, state)) if self.balance else np.zeros(state.n_classes)
+        )

@@ -113,7 +113,8 @@ class CoEMSVM(TwoViewMethod):
 
     def start(self, geometry: ViewGeometry, y: Array) -> State:
         state, rows = State.initial(y), np.flatnonzero(~np.isnan(y))
-        machines = [fit_svm(part.scaled[rows], y[rows], state.n_classes, self.C) for part in geometry.parts]
+        costs = self.C * geometry.weights(state)[rows]
+        machines = [fit_svm(part.scaled[rows], y[rows], state.n_classes, costs) for part in geometry.parts]
         return replace(state, arrays=_as_arrays(machines))
 
     def step(self, geometry: ViewGeometry, state: State) -> tuple[State, Model]:
@@ -127,9 +128,9 @@ class CoEMSVM(TwoViewMethod):
                 taught = (margins[0] + margins[1]) / 2
             else:
                 taught = own * _evidence(margins[view], labels) + (1 - own) * _evidence(margins[1 - view], labels)
-            labels, gaussians = _label(taught, state)
+            labels, gaussians = _label(taught, geometry, state)
             weights = np.where(state.given, 1.0, weight * top_two_gap(gaussians.posterior(_values(taught))))
-            costs = self.C * weights
+            costs = self.C * weights * geometry.weights(state)
             machines[view] = fit_svm(part.scaled, labels, state.n_classes, costs, machines[view], SOLVER_TOLERANCE)
             margins[view] = machines[view].margins(part.scaled)
         state = state.soft_label(
@@ -150,9 +151,9 @@ class CoEMSVM(TwoViewMethod):
         return 0.0 if all(is_text(part.X, part.features) for part in geometry.parts) else OWN_SHARE_FOR_NUMBERS
 
 
-def _label(margins: Array, state: State) -> tuple[Array, DecisionGaussians]:
+def _label(margins: Array, geometry: ViewGeometry, state: State) -> tuple[Array, DecisionGaussians]:
     """Every row's class, with U in the proportions of L, and the Gaussians of the margins in each class."""
-    labels, priors = state.labels.copy(), class_priors(state.labels[state.given], state.n_classes)
+    labels, priors = state.labels.copy(), class_priors(geometry, state)
     labels[~state.given] = assign_balanced(margins[~state.given], priors)
     return labels, DecisionGaussians.fit(_values(margins), labels, priors)
 
@@ -180,7 +181,7 @@ def _model(geometry: ViewGeometry, state: State, margins: list[Array]) -> CoEMSV
         ScaledModel(part.scaling, LinearModel(SHARPNESS * machine.coef, SHARPNESS * machine.intercept))
         for part, machine in zip(geometry.parts, _machines(state), strict=True)
     )
-    priors = class_priors(state.labels[state.given], state.n_classes)
+    priors = class_priors(geometry, state)
     gaussians = tuple(DecisionGaussians.fit(_values(view), state.labels, priors) for view in margins)
     return CoEMSVMModel(geometry.views, models, np.zeros(state.n_classes), gaussians)
 

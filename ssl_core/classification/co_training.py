@@ -58,7 +58,7 @@ class CoTrainingClassifier(TwoViewMethod):
         if state.labeled.all():
             return state.advance(stop_reason=NO_UNLABELED_ROWS), model
         labels, confidence = np.full((2, len(state.labels)), np.nan)
-        waiting, batch = ~state.labeled, self._batch(state)
+        waiting, batch = ~state.labeled, self._batch(geometry, state)
         for view in probabilities:
             favoured, lead = view.argmax(axis=1), top_two_gap(mean_log([view]))
             for code, count in enumerate(batch):
@@ -73,14 +73,14 @@ class CoTrainingClassifier(TwoViewMethod):
     def finish(self, geometry: ViewGeometry, state: State) -> Model:
         return self._fit(geometry, state)[0]
 
-    def _batch(self, state: State) -> Array:
+    def _batch(self, geometry: ViewGeometry, state: State) -> Array:
         """How many rows of each class one view adds in this iteration."""
         n_given = state.given.sum()
         growth = (1 + self.share * (~state.given).sum() / n_given) ** ((state.iteration + 1) / self.max_iter)
         n_rows = max(int(np.ceil((n_given * growth - state.labeled.sum()) / 2)), state.n_classes)
         if self.proportions == "equal":
             return np.full(state.n_classes, n_rows // state.n_classes)
-        return np.maximum(quotas(class_priors(state.labels[state.given], state.n_classes), n_rows), 1)
+        return np.maximum(quotas(class_priors(geometry, state), n_rows), 1)
 
     def _fit(self, geometry: ViewGeometry, state: State) -> tuple[Model, list[Array]]:
         """The model on the present L, and each view's probabilities for every row."""
@@ -88,13 +88,14 @@ class CoTrainingClassifier(TwoViewMethod):
         return TwoViewModel(geometry.views, models, np.zeros(state.n_classes)), list(probabilities)
 
     def _fit_view(self, geometry: ViewGeometry, state: State, view: int) -> tuple[Model, Array]:
-        part, estimator = geometry.parts[view], self._estimators()[view]
+        part, estimator, weights = geometry.parts[view], self._estimators()[view], geometry.weights(state)
         if estimator is not None:
             rows, seed = np.flatnonzero(state.labeled), derive_seed(self.random_state, state.iteration, view)
-            model = fit_estimator(estimator, part.X[rows], state.labels[rows], state.n_classes, seed)
+            X, y = part.X[rows], state.labels[rows]
+            model = fit_estimator(estimator, X, y, state.n_classes, seed, weights[rows], part.features)
             return model, model.predict(part.X)
-        priors = class_priors(state.labels[state.given], state.n_classes)
-        return fit_posterior(part, one_hot(state.labels, state.n_classes), priors, SMOOTHING, balance=True)
+        memberships = one_hot(state.labels, state.n_classes) * weights[:, None]
+        return fit_posterior(part, memberships, class_priors(geometry, state), SMOOTHING, balance=True)
 
     def _estimators(self) -> Sequence[BaseEstimator | None]:
         if not isinstance(self.estimator, list | tuple):

@@ -31,6 +31,7 @@ class ClassPosterior(Model):
 
     mixture: Mixture
     offsets: Array
+    uses_pseudo_labels: bool = True
 
     def predict(self, X: Matrix) -> Array:
         return softmax(_by_class(self.mixture.log_joint(X), len(self.offsets)) + self.offsets)
@@ -93,16 +94,16 @@ class EMMethod[GeometryT: Geometry](ClassificationMethod[GeometryT]):
         return self.for_new_rows(geometry, self._fit(geometry, state)[0])
 
     def _row_weights(self, geometry: GeometryT, state: State) -> Array:
-        return np.where(state.given, 1.0, self.weight_of_unlabeled(geometry, state))
+        return np.where(state.given, geometry.weights(state), self.weight_of_unlabeled(geometry, state))
 
     def _fit(self, geometry: GeometryT, state: State) -> tuple[ClassPosterior, Array]:
         memberships = state.arrays["memberships"] * self._row_weights(geometry, state)[:, None]
         mixture = self.maximize(geometry, state, memberships)
         log_joint, offsets = mixture.log_joint(self.rows(geometry)), np.zeros(state.n_classes)
         if self.balance:
-            priors = class_priors(state.labels[state.given], state.n_classes)
+            priors = class_priors(geometry, state)
             offsets = balancing_offsets(_by_class(log_joint[~state.given], state.n_classes), priors)
-        return ClassPosterior(mixture, offsets), log_joint
+        return ClassPosterior(mixture, offsets, self.weight_of_unlabeled(geometry, state) > 0), log_joint
 
 
 def _by_class(log_joint: Array, n_classes: int) -> Array:

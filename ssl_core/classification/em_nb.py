@@ -42,7 +42,7 @@ class EMNaiveBayes(EMMethod[BayesGeometry]):
         return BayesGeometry.of(X, features)
 
     def maximize(self, geometry: BayesGeometry, state: State, memberships: Array) -> Mixture:
-        priors = class_priors(state.labels[state.given], state.n_classes)
+        priors = class_priors(geometry, state)
         return fit_naive_bayes(geometry, memberships, priors, self.alpha)
 
     def weight_of_unlabeled(self, geometry: BayesGeometry, state: State) -> float:

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
-from sklearn.base import clone
 
 from ssl_core.classification.em import EMMethod
+from ssl_core.evaluation.folds import Fold
 from ssl_core.loop import Model, State, solve
 from ssl_core.models.graph.neighbors import refine_centres
 from ssl_core.models.graph.weights import distinct_rows
@@ -50,6 +50,8 @@ class GaussianEMClassifier(EMMethod[ProjectedGeometry]):
     >>> GaussianEMClassifier().fit(X, y).predict([[6], [7]]).tolist()  # the labels alone would part them at 5
     ['low', 'high']
     """
+
+    validates = True
 
     covariance: Literal["auto"] | Covariance = "auto"
     n_components: PositiveInt = 1
@@ -104,13 +106,18 @@ class GaussianEMClassifier(EMMethod[ProjectedGeometry]):
         if min(map(len, by_class)) < TRIAL_FOLDS:
             return "tied"
         rows = np.concatenate([*by_class, rng.permutation(np.flatnonzero(~state.given))[:TRIAL_ROWS]])
-        sample, y = replace(geometry, X=geometry.X[rows], points=geometry.points[rows]), state.labels[rows]
+        weights, y = geometry.weights(state)[rows], state.labels[rows]
+        sample = replace(geometry, X=geometry.X[rows], points=geometry.points[rows], sample_weight=weights)
+        folds = geometry.folds.take(rows).split(sample.X, y, stratify=True, n_folds=TRIAL_FOLDS)  # labelled rows lead
 
-        def errors(covariance: Covariance, fold: int) -> Array:
-            held_out = ~np.isnan(y) & (np.arange(len(y)) % TRIAL_FOLDS == fold)
-            trial = clone(self).set_params(covariance=covariance, max_iter=TRIAL_ITERATIONS)
-            answers = solve(trial, sample, np.where(held_out, np.nan, y))[1].predict(sample.X[held_out])
-            return ((answers - one_hot(y[held_out], state.n_classes)) ** 2).sum(axis=1)
+        def errors(covariance: Covariance, fold: Fold) -> Array:
+            visible = np.where(np.isin(np.arange(len(y)), fold.train), y, np.nan)
+            trial = replace(self, covariance=covariance, max_iter=TRIAL_ITERATIONS)
+            answers = solve(trial, sample, visible)[1].predict(sample.X[fold.held_out])
+            return weights[fold.held_out] * ((answers - one_hot(y[fold.held_out], state.n_classes)) ** 2).sum(axis=1)
 
-        gains = np.concatenate([errors("tied", fold) - errors("full", fold) for fold in range(TRIAL_FOLDS)])
+        folds = [fold for fold in folds if len(np.unique(y[fold.train])) == state.n_classes]
+        if not folds:
+            return "tied"
+        gains = np.concatenate([errors("tied", fold) - errors("full", fold) for fold in folds])
         return "full" if gains.mean() > gains.std() / np.sqrt(len(gains)) + 1e-3 else "tied"

@@ -61,9 +61,10 @@ class GraphClassifier(ClassificationMethod[GraphGeometry]):
 
     def step(self, geometry: GraphGeometry, state: State) -> tuple[State, Model]:
         graph = geometry.graph
-        totals = graph.gather(one_hot(state.labels, state.n_classes))
+        totals = graph.gather(one_hot(state.labels, state.n_classes) * geometry.weights(state)[:, None])
         unlabeled = graph.node_of[~state.given]
-        values = class_probabilities(graph, self._spread(graph, totals), totals, unlabeled if self.balance else None)
+        mass = self._spread(graph, totals, graph.gather(state.given))
+        values = class_probabilities(graph, mass, totals, unlabeled if self.balance else None)
         metrics = {"smoothness": smoothness(graph.weights, values)}
         stop = NOTHING_TO_ITERATE if len(unlabeled) else NO_UNLABELED_ROWS
         state = state.soft_classify(values[unlabeled], arrays={"values": values}, metrics=metrics, stop_reason=stop)
@@ -76,14 +77,13 @@ class GraphClassifier(ClassificationMethod[GraphGeometry]):
     def transduce(self, geometry: GraphGeometry, state: State, model: Model, rows: Array) -> Array:
         return state.arrays["values"][geometry.graph.node_of[rows]]
 
-    def _spread(self, graph: Graph, totals: Array) -> Array:
-        """How much of each class reaches each node."""
-        counts = totals.sum(axis=1)
+    def _spread(self, graph: Graph, totals: Array, counts: Array) -> Array:
+        """How much of each class reaches each node. A label sends out as much as it weighs."""
         if self.solver == "spreading":
             return solvers.spreading(graph, totals, self.alpha)
         if self.solver == "harmonic":
             return solvers.harmonic(graph, totals, counts)
-        potentials = solvers.poisson(graph, totals, counts)
+        potentials = solvers.poisson(graph, totals, totals.sum(axis=1))
         strength = np.linalg.norm(potentials, axis=1, keepdims=True)
         return strength * softmax(2 * potentials / np.maximum(strength, 1e-300))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ssl_core.base import ClassificationMethod
-from ssl_core.classification.balance import plausible_shares, shrunk_priors
+from ssl_core.classification.balance import class_totals, plausible_shares, shrunk_priors
 from ssl_core.loop import Model, State, derive_seed, reason_to_stop
 from ssl_core.models.network import Adam, Network, log_softmax
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel
@@ -30,6 +30,8 @@ class Batch:
     rows: Array
     labels: Array
     n_edges: int = 0
+    weights: Array | float = 1.0
+    """Of the labels."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,10 @@ class Loss:
         value, by_p = self._unlabeled_terms(p, log_p, batch)
         by_output = p * (by_p - (by_p * p).sum(axis=0))
         truth = batch.labels, np.arange(n_labeled)
-        by_output[:, :n_labeled] = p[:, :n_labeled] / n_labeled
-        by_output[truth] -= 1 / n_labeled
-        value += self.decay * (network.parameters @ network.parameters) / 2 - log_p[truth].sum() / n_labeled
+        by_output[:, :n_labeled] = p[:, :n_labeled]
+        by_output[truth] -= 1
+        by_output[:, :n_labeled] *= batch.weights / n_labeled
+        value += self.decay * (network.parameters @ network.parameters) / 2 - np.mean(batch.weights * log_p[truth])
         by_hidden = {}
         if self.layer:
             by_hidden[self.layer] = np.zeros_like(hidden := units[self.layer][:-1])
@@ -129,7 +132,7 @@ class NetworkMethod[PointsT: ProjectedGeometry](ClassificationMethod[PointsT]):
         network = Network.zeros(self._sizes(geometry, state))
         for layer in network.layers()[:-1]:  # the last stays at zero, so the first answers favour no class
             layer[:] = rng.normal(0, len(layer) ** -0.5, layer.shape)
-        shares = shrunk_priors(np.bincount(y[state.given].astype(np.intp)))
+        shares = shrunk_priors(class_totals(geometry, state))
         return replace(state, arrays={"parameters": network.parameters, "shares": shares})
 
     def step(self, geometry: PointsT, state: State) -> tuple[State, Model]:
@@ -156,14 +159,14 @@ class NetworkMethod[PointsT: ProjectedGeometry](ClassificationMethod[PointsT]):
         return ProjectedModel(geometry.projection, self._network(geometry, state))
 
     def _n_steps(self, state: State) -> int:
-        """Without U there is one iteration, which has to train as well as all of them would."""
+        """Without U there is one iteration, which takes as many steps as all of them can."""
         for_labels = EPOCHS * int(state.given.sum()) // BATCH_ROWS
         if state.given.all():
-            return self.max_iter * max(for_labels, MOST_STEPS // 2)
+            return self.max_iter * max(for_labels, MOST_STEPS)
         return max(for_labels, min(len(state.labels) // ROWS_PER_STEP, MOST_STEPS), FEWEST_STEPS)
 
     def _batches(self, geometry: PointsT, state: State, unlabeled: Array, rng: np.random.Generator) -> Iterator[Batch]:
-        given = np.flatnonzero(state.given)
+        given, weights = np.flatnonzero(state.given), geometry.weights(state).astype(np.float32)
 
         def some(rows: Array) -> Array:
             return rows if len(rows) <= BATCH_ROWS else rows[rng.integers(len(rows), size=BATCH_ROWS)]
@@ -172,7 +175,7 @@ class NetworkMethod[PointsT: ProjectedGeometry](ClassificationMethod[PointsT]):
             labeled, others = some(given), some(unlabeled)
             partners = self.partners(geometry, others, rng)
             rows = geometry.points[np.concatenate([labeled, others, partners])].astype(np.float32)
-            yield Batch(rows, state.labels[labeled].astype(np.intp), len(partners))
+            yield Batch(rows, state.labels[labeled].astype(np.intp), len(partners), weights[labeled])
 
     def _network(self, geometry: PointsT, state: State) -> Network:
         return Network(self._sizes(geometry, state), state.arrays["parameters"])

@@ -8,7 +8,7 @@ from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
 
 from ssl_core.base import ClassificationMethod
-from ssl_core.classification.balance import assign_balanced, class_priors, plausible_shares, shrunk_priors
+from ssl_core.classification.balance import assign_balanced, class_priors, class_totals, plausible_shares, shrunk_priors
 from ssl_core.loop import NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed, reason_to_stop
 from ssl_core.models.landmarks import Landmarks, fit_landmarks
 from ssl_core.models.linear import LinearModel, fit_svm, softmax
@@ -103,9 +103,9 @@ class S3VM(ClassificationMethod[MarginGeometry]):
 
     def start(self, geometry: MarginGeometry, y: Array) -> State:
         state = State.initial(y)
-        truth, costs = y[state.given], np.full(state.given.sum(), self.C / geometry.spread)
+        truth, costs = y[state.given], self.C / geometry.spread * geometry.weights(state)[state.given]
         if not state.given.all():  # a first machine that leant to the largest class would hand it all of U
-            costs /= state.n_classes * class_priors(truth, state.n_classes)[truth.astype(np.intp)]
+            costs /= state.n_classes * class_priors(geometry, state)[truth.astype(np.intp)]
         machine = fit_svm(geometry.embed(state.given), truth, state.n_classes, costs)
         return replace(state, arrays=vars(machine))
 
@@ -127,11 +127,11 @@ class S3VM(ClassificationMethod[MarginGeometry]):
         points = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
         weight = self.unlabeled_weight or min(1.0, UNLABELED_TO_LABELED * len(truth) / n_open)
         weight *= GROWTH ** (state.iteration + 1 - self.max_iter)
-        costs = self.C / geometry.spread * np.repeat([1, weight], [len(truth), n_open])
+        costs = self.C / geometry.spread * np.append(geometry.weights(state)[state.given], np.full(n_open, weight))
 
         machine = LinearModel(**state.arrays)
         margins, labels = machine.margins(parts[1]), np.full(n_open, -1)
-        shares = plausible_shares(margins, shrunk_priors(np.bincount(truth.astype(np.intp))), _largest_offset(margins))
+        shares = plausible_shares(margins, shrunk_priors(class_totals(geometry, state)), _largest_offset(margins))
         for _ in range(np.clip(SWITCHING_BUDGET // margins.size, FEWEST_ROUNDS, MOST_ROUNDS)):
             savings = np.maximum(1 + margins, 0) ** 2 - np.maximum(1 - margins, 0) ** 2
             proposed = assign_balanced(savings, shares)

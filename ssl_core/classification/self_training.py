@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from sklearn.base import BaseEstimator
 
 from ssl_core.base import ClassificationMethod
+from ssl_core.classification.balance import class_totals
 from ssl_core.loop import NO_UNLABELED_ROWS, Model, State, derive_seed, reason_to_stop
 from ssl_core.models.adapter import fit_estimator
 from ssl_core.models.linear import LinearModel, fit_logistic, one_hot
@@ -95,10 +96,11 @@ class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
         return np.all([np.ones(len(labels), bool), *thread_map(agrees, range(self.n_resamples))], axis=0)
 
     def _fit(self, geometry: ProjectedGeometry, state: State, rows: Array) -> Model:
+        weights = geometry.weights(state)
         if self.estimator is not None:
-            seed = derive_seed(self.random_state, state.iteration)
-            return fit_estimator(self.estimator, geometry.X[rows], state.labels[rows], state.n_classes, seed)
-        memberships = _memberships(state, rows)
+            X, y, seed = geometry.X[rows], state.labels[rows], derive_seed(self.random_state, state.iteration)
+            return fit_estimator(self.estimator, X, y, state.n_classes, seed, weights[rows], geometry.features)
+        memberships = _memberships(state, rows, weights[rows], class_totals(geometry, state))
         C = max(1.0, LEAST_SPREAD / (column_variances(geometry.points[state.given]).sum() or LEAST_SPREAD))
         start = LinearModel(**state.arrays) if state.arrays else None
         return ProjectedModel(
@@ -106,10 +108,9 @@ class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
         )
 
 
-def _memberships(state: State, rows: Array) -> Array:
-    """Each row's weight in the column of its class. The classes' totals stay in the proportions of the real labels."""
-    memberships, pseudo = one_hot(state.labels[rows], state.n_classes), ~state.given[rows]
-    real = one_hot(state.labels[state.given], state.n_classes).sum(axis=0)
+def _memberships(state: State, rows: Array, weights: Array, real: Array) -> Array:
+    """Each row's weight in the column of its class. The classes' totals stay in the proportions of the `real` ones."""
+    memberships, pseudo = one_hot(state.labels[rows], state.n_classes) * weights[:, None], ~state.given[rows]
     allowed = PSEUDO_TO_GIVEN * real
     memberships[pseudo] *= allowed / np.maximum(memberships[pseudo].sum(axis=0), allowed)
     growth = memberships.sum(axis=0) / real

@@ -48,6 +48,10 @@ class TwoViewModel(Model):
     def predict(self, X: Matrix) -> Array:
         return softmax(mean_log([member.predict(X) for member in self.members().values()]) + self.offsets)
 
+    @property
+    def uses_pseudo_labels(self) -> bool:
+        return any(model.uses_pseudo_labels for model in self.models)
+
     def members(self) -> Mapping[str, Model]:
         return {f"view {i + 1}": ViewModel(self.views.columns[i], model) for i, model in enumerate(self.models)}
 

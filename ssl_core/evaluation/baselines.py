@@ -12,9 +12,9 @@ from ssl_core.estimators import TableEstimator
 from ssl_core.models.trees.forests import grow_forest
 from ssl_core.preprocessing.columns import is_plain_number
 from ssl_core.preprocessing.targets import Target
-from ssl_core.registry import method_class
 from ssl_core.utils.arrays import Array, Matrix
 from ssl_core.utils.parallel import map_rows
+from ssl_core.utils.parameters import build_method
 
 MOST_FOREST_CELLS = 20_000_000
 MOST_FOREST_WORDS = 2000
@@ -27,10 +27,10 @@ def fit_twin(estimator: TableEstimator, X: pd.DataFrame, target: Target) -> Call
     It reads each column as `estimator` does. A few rows can be typed wrongly, and a twin that was weakened by that
     would flatter the method.
     """
-    if not method_class(
-        estimator.task, estimator.method
-    ).uses_unlabeled:  # another encoding would only add noise to the tie
-        return clone(estimator).fit(X, target.values).predict
+    if not build_method(estimator.task, estimator.method, estimator.params, 0).uses_unlabeled:
+        # Another encoding would only add noise to the tie.
+        same = clone(estimator).fit(X, target.values)
+        return lambda rows: same.model_.predict(same.encode(rows))
     labeled = np.flatnonzero(~np.isnan(target.values))
     kinds = {column.name: column.kind if column.used else "identifier" for column in estimator.encoder_.columns}
     twin, y = clone(estimator).set_params(column_types=kinds), target.values[labeled]

@@ -37,6 +37,7 @@ class Network(Model):
 
     sizes: tuple[int, ...]
     parameters: Array
+    uses_pseudo_labels = False
 
     @classmethod
     def zeros(cls, sizes: tuple[int, ...], *stack: int) -> Self:

@@ -20,11 +20,11 @@ lazy import skops.io
 
 from ssl_core.errors import DamagedFileError, InputError
 from ssl_core.persistence.tags import build, fields_of, tag_of
+from ssl_core.persistence.trust import ALWAYS_TRUSTED, is_within, look_in_working_folder
 lazy from ssl_core.persistence.format1 import migrate
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
-ALWAYS_TRUSTED = ("ssl_core", "sklearn")
 INERT_TYPES = frozenset({"numpy.dtype", "builtins.object"})
 UNREADABLE = (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, KeyError, NotImplementedError, TypeError, ValueError)
 
@@ -63,10 +63,6 @@ def check_storable(model: Any) -> None:
                 skops.io.loads(data, trusted=skops.io.get_untrusted_types(data=data))  # we have just written it
     except Exception as error:
         raise InputError(f"skops cannot save this estimator ({error}). Choose another.") from error
-
-
-def _within(name: str, packages: Collection[str]) -> bool:
-    return any(f"{name}.".startswith(f"{package}.") for package in packages)
 
 
 class _Writer:
@@ -143,20 +139,22 @@ class _Reader:
                 f"The model holds {', '.join(refused)}, and loading that could run any code. "
                 f"If you trust the file's maker, add {flags}."
             )
+        for module in self.trust:
+            look_in_working_folder(module)
         return skops.io.loads(data, trusted=names)
 
     def _trusts(self, name: str) -> bool:
-        if name in INERT_TYPES or _within(name, self.trust):
+        if name in INERT_TYPES or is_within(name, self.trust):
             return True
         # A trusted module also holds whatever it imports, so ask where the thing itself was defined.
         found = _find(name, ALWAYS_TRUSTED)
-        return isinstance(found, type) and _within(found.__module__, ALWAYS_TRUSTED)
+        return isinstance(found, type) and is_within(found.__module__, ALWAYS_TRUSTED)
 
 
 def _find(name: str, packages: Collection[str]) -> Any:
     """The object of this dotted name, or None. Nothing outside `packages` is imported."""
     module, _, attribute = name.rpartition(".")
-    if not _within(module, packages):
+    if not is_within(module, packages):
         return None
     try:
         return getattr(import_module(module), attribute, None)

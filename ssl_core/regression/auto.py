@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ssl_core.base import RegressionMethod
-from ssl_core.loop import NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed
+from ssl_core.loop import NO_UNLABELED_ROWS, Deferred, Geometry, Model, State, derive_seed
 from ssl_core.models.equations import LinearModel
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
@@ -16,7 +16,6 @@ from ssl_core.regression.committee.network import PSEUDO_SHARE
 from ssl_core.regression.committee.roster import LABELS_ONLY, PSEUDO_LABELS, ROSTER
 from ssl_core.regression.committee.stacking import admit_newcomers
 from ssl_core.regression.committee.views import Views, linear_views
-from ssl_core.regression.supervised import Deferred
 from ssl_core.utils.arrays import Array, at_most, evenly_spaced
 from ssl_core.utils.parallel import thread_map
 

@@ -99,8 +99,8 @@ class CoRegRegressor(RegressionMethod[ProjectedGeometry]):
 
     def _model(self, geometry: ProjectedGeometry, state: State, side: int) -> NeighborMean:
         rows = state.arrays[f"rows_{side}"]
-        columns = np.ascontiguousarray(geometry.points[rows].T)
-        return NeighborMean(columns, state.labels[rows], min(self.n_neighbors, len(rows)), self.orders[side])
+        columns, weights = np.ascontiguousarray(geometry.points[rows].T), geometry.weights(state)[rows]
+        return NeighborMean(columns, state.labels[rows], min(self.n_neighbors, len(rows)), self.orders[side], weights)
 
     def _learner(self, geometry: ProjectedGeometry, state: State, side: int) -> Learner:
         model = self._model(geometry, state, side)

@@ -27,9 +27,15 @@ class ForestRegressor(SupervisedRegressor):
     max_features: PositiveInt | None = None
     random_state: Seed = 0
 
-    def learn(self, X: Array, y: Array) -> Forest:
+    def learn(self, X: Array, y: Array, weights: Array | None = None) -> Forest:
         max_features = self.max_features or X.shape[1].bit_length()
         forest, _ = grow_forest(
-            X, y, n_trees=self.n_estimators, max_features=max_features, min_spread=MIN_SPREAD, seed=self.random_state
+            X,
+            y,
+            row_weights=weights,
+            n_trees=self.n_estimators,
+            max_features=max_features,
+            min_spread=MIN_SPREAD,
+            seed=self.random_state,
         )
         return forest

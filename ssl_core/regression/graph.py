@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
-from sklearn.linear_model import RidgeCV
 
 from ssl_core.base import RegressionMethod
+from ssl_core.evaluation.folds import Fold
 from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State
 from ssl_core.models.equations import LinearModel
 from ssl_core.models.graph import solvers
@@ -19,7 +19,6 @@ from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 
 RIDGE_PENALTIES = np.geomspace(1e-3, 1e4, 15)
-FEWEST_LABELS_FOR_TREND = 3
 
 
 @stored("trend_and_nodes")
@@ -29,6 +28,7 @@ class TrendAndNodes(Model):
 
     trend: Model
     nodes: NodeValues
+    uses_pseudo_labels = False
 
     def predict(self, X: Matrix) -> Array:
         return self.trend.predict(X) + self.nodes.predict(X)[:, 0]
@@ -52,6 +52,8 @@ class GraphRegressor(RegressionMethod[GraphGeometry]):
     array([5., 5., 5., 5., 9., 9., 9., 9.])
     """
 
+    validates = True
+
     smoothing: PositiveFloat = 1.0
     trend: bool = True
     edges: Edges = "knn"
@@ -64,12 +66,13 @@ class GraphRegressor(RegressionMethod[GraphGeometry]):
 
     def step(self, geometry: GraphGeometry, state: State) -> tuple[State, Model]:
         graph, unlabeled = geometry.graph, ~state.given
-        slopes, intercept = self._fit_trend(
-            geometry.projection.apply(geometry.X[state.given]), state.labels[state.given]
-        )
-        trend = LinearModel(slopes, intercept).predict(geometry.projection.apply(geometry.X))
-        totals = graph.gather(np.where(unlabeled, 0, state.labels - trend)[:, None])
-        values = solvers.regularized(graph, totals, graph.gather(state.given), self.smoothing)
+        points, weights = geometry.projection.apply(geometry.X), geometry.weights(state) * state.given
+        given = points[state.given], state.labels[state.given], weights[state.given]
+        folds = geometry.folds.split(geometry.X, state.labels, stratify=False) if self.trend else []
+        slopes, intercept = _fit_trend(*given, folds)
+        trend = LinearModel(slopes, intercept).predict(points)
+        totals = graph.gather(np.where(unlabeled, 0, weights * (state.labels - trend))[:, None])
+        values = solvers.regularized(graph, totals, graph.gather(weights), self.smoothing)
         state = state.soft_label(
             trend[unlabeled] + values[graph.node_of[unlabeled], 0],
             np.ones(unlabeled.sum()),
@@ -87,8 +90,25 @@ class GraphRegressor(RegressionMethod[GraphGeometry]):
     def transduce(self, geometry: GraphGeometry, state: State, model: Model, rows: Array) -> Array:
         return state.labels[rows]
 
-    def _fit_trend(self, points: Array, y: Array) -> tuple[Array, float]:
-        if not self.trend or len(y) < FEWEST_LABELS_FOR_TREND:
-            return np.zeros(points.shape[1]), float(y.mean())
-        ridge = RidgeCV(RIDGE_PENALTIES).fit(points, y)
-        return ridge.coef_, float(ridge.intercept_)
+
+def _fit_trend(points: Array, y: Array, weights: Array, folds: list[Fold]) -> tuple[Array, float]:
+    """Ridge regression with the penalty that errs least on the folds. With no fold there is no slope."""
+
+    def fit(rows: Array, penalties: Array) -> tuple[Array, Array]:
+        centre, mean, root = weights[rows] @ points[rows], weights[rows] @ y[rows], np.sqrt(weights[rows])
+        centre, mean = centre / weights[rows].sum(), mean / weights[rows].sum()
+        design, targets = (points[rows] - centre) * root[:, None], (y[rows] - mean) * root
+        is_wide = len(rows) < design.shape[1]  # one decomposition of the smaller Gram matrix serves every penalty
+        squares, axes = np.linalg.eigh(design @ design.T if is_wide else design.T @ design)
+        solved = axes @ (
+            (axes.T @ (targets if is_wide else targets @ design))[:, None] / (squares[:, None] + penalties)
+        )
+        slopes = design.T @ solved if is_wide else solved
+        return slopes, mean - centre @ slopes
+
+    errors = np.zeros(len(RIDGE_PENALTIES))
+    for fold in folds:
+        slopes, intercepts = fit(fold.train, RIDGE_PENALTIES)
+        errors += weights[fold.held_out] @ (points[fold.held_out] @ slopes + intercepts - y[fold.held_out, None]) ** 2
+    slopes, intercepts = fit(np.arange(len(y)), RIDGE_PENALTIES[[errors.argmin()]] if folds else np.array([np.inf]))
+    return slopes[:, 0], float(intercepts[0])

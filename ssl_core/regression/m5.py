@@ -93,15 +93,16 @@ class M5Regressor(SupervisedRegressor):
 
     smoothing: Annotated[float, Field(ge=0)] = 15.0
 
-    def learn(self, X: Array, y: Array) -> ModelTree:
+    def learn(self, X: Array, y: Array, weights: Array | None = None) -> ModelTree:
+        weights = np.ones(len(y)) if weights is None else np.array(weights, np.float64)
         grown = grow_trees(
-            Columns.of(X), y[:, None], np.ones((1, len(y))), rule=DEVIATION, min_leaf=MIN_LEAF, min_spread=MIN_SPREAD
+            Columns.of(X), y[:, None], weights[None], rule=DEVIATION, min_leaf=MIN_LEAF, min_spread=MIN_SPREAD
         )
         data = np.ascontiguousarray(np.column_stack([X, y]))
         centre, scale = data.mean(axis=0), data.std(axis=0)
         scale[scale == 0] = 1
         child = grown.child.copy()
-        equations, counts = prune((data - centre) / scale, grown.leaves(X), grown.feature, child)
+        equations, counts = prune((data - centre) / scale, weights, grown.leaves(X), grown.feature, child)
         kept, smoothed = _smooth(child, equations, counts, self.smoothing)
 
         coefficients = smoothed[:, :-1] * (scale[-1] / scale[:-1])

@@ -36,11 +36,18 @@ class MeanModel(Model):
         }
 
 
-def fit_member(regressor: BaseEstimator, X: Array, y: Array, seed: int) -> Model:
+def fit_member(
+    regressor: BaseEstimator,
+    X: Array,
+    y: Array,
+    seed: int,
+    weights: Array | None = None,
+    features: Features | None = None,
+) -> Model:
     """Our own regressors skip the checks of `fit`, and their models are plain arrays."""
     if isinstance(regressor, SupervisedRegressor):
-        return seeded(regressor, seed).learn(X, y)
-    return fit_estimator(regressor, X, y, None, seed)
+        return seeded(regressor, seed).learn(X, y, weights)
+    return fit_estimator(regressor, X, y, None, seed, weights, features)
 
 
 def member_names(regressors: Sequence[BaseEstimator]) -> list[str]:

@@ -16,7 +16,7 @@ from ssl_core.utils.parallel import map_rows
 @stored("neighbor_mean")
 @dataclass(frozen=True)
 class NeighborMean(Model):
-    """The mean of the `values` of the `k` nearest points, by the Minkowski distance of order `p`.
+    """The weighted mean of the `values` of the `k` nearest points, by the Minkowski distance of order `p`.
 
     `columns` is the points transposed, (n_features, n_points). Distances are left as their p-th powers.
     """
@@ -25,13 +25,22 @@ class NeighborMean(Model):
     values: Array
     k: int
     p: int
+    weights: Array | None = None
+
+    def weights_of(self, points: Array) -> Array:
+        return np.ones(points.shape) if self.weights is None else self.weights[points]
+
+    def mean(self, points: Array) -> Array:
+        """Of the values at these indices, along the last axis."""
+        weights = self.weights_of(points)
+        return (weights * self.values[points]).sum(axis=-1) / weights.sum(axis=-1)
 
     def search(self, rows: Array, k: int) -> tuple[Array, Array]:
         """The indices and distances of each row's `k` nearest points, nearest first. Ties go to the earlier."""
         return _search(rows, self.columns, self.p, k)
 
     def predict(self, X: Array) -> Array:
-        return map_rows(lambda rows: self.values[self.search(rows, self.k)[0]].mean(axis=1), X, block=1024)
+        return map_rows(lambda rows: self.mean(self.search(rows, self.k)[0]), X, block=1024)
 
 
 @dataclass(frozen=True)
@@ -52,13 +61,16 @@ class Learner:
 
         Each of those is predicted from the other points. The row matters to it only by replacing its last neighbour.
         """
-        near, distances = self.model.search(rows, self.model.k)
-        values = self.model.values
-        labels = values[near].mean(axis=1)
-        before = values[near] - values[self.neighbors[near]].mean(axis=2)
-        change = (labels[:, None] - values[self.neighbors[near, -1]]) / self.model.k
-        after = before - change * (distances < self.distances[near, -1])
-        return labels, (before**2 - after**2).sum(axis=1)
+        model = self.model
+        near, distances = model.search(rows, model.k)
+        labels, theirs = model.mean(near), self.neighbors[near]
+        weights = model.weights_of(theirs[..., :-1])
+        replaced = ((weights * model.values[theirs[..., :-1]]).sum(axis=2) + labels[:, None]) / (
+            weights.sum(axis=2) + 1
+        )
+        before = model.values[near] - model.mean(theirs)
+        after = np.where(distances < self.distances[near, -1], model.values[near] - replaced, before)
+        return labels, (model.weights_of(near) * (before**2 - after**2)).sum(axis=1)
 
     def add(self, row: Array, value: float) -> Learner:
         """With one more point. Only the lists that it enters change."""
@@ -68,7 +80,8 @@ class Learner:
         neighbors, distances = np.vstack([self.neighbors, own]), np.vstack([self.distances, to_row[own]])
         for point in np.flatnonzero(to_row < self.distances[:, -1]).tolist():
             insert_neighbor(neighbors, distances, point, n_points, to_row[point])
-        grown = NeighborMean(np.column_stack([model.columns, row]), np.append(model.values, value), model.k, model.p)
+        columns, values = np.column_stack([model.columns, row]), np.append(model.values, value)
+        grown = NeighborMean(columns, values, model.k, model.p, np.append(model.weights_of(np.arange(n_points)), 1))
         return Learner(grown, neighbors, distances)
 
 

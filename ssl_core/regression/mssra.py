@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from ssl_core.base import RegressionMethod
 from ssl_core.errors import InputError
-from ssl_core.loop import NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed, reason_to_stop
+from ssl_core.loop import NO_UNLABELED_ROWS, Deferred, Geometry, Model, State, derive_seed, reason_to_stop
 from ssl_core.models.adapter import check_estimator_type
 from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
@@ -17,7 +17,6 @@ from ssl_core.regression.forest import ForestRegressor
 from ssl_core.regression.m5 import M5Regressor
 from ssl_core.regression.members import MeanModel, fit_member, member_names
 from ssl_core.regression.selection import narrowest_rows
-from ssl_core.regression.supervised import Deferred
 from ssl_core.regression.svr import SVRRegressor
 from ssl_core.utils.arrays import Array
 from ssl_core.utils.parallel import thread_map
@@ -87,6 +86,10 @@ class MSSRARegressor(RegressionMethod[Geometry]):
         return [ForestRegressor(random_state=None), SVRRegressor(), M5Regressor()]
 
     def _fit(self, regressors: Sequence[BaseEstimator], geometry: Geometry, state: State) -> list[Model]:
-        X, y = geometry.X[state.labeled], state.labels[state.labeled]
-        seeds = [derive_seed(self.random_state, state.iteration, member) for member in range(len(regressors))]
-        return thread_map(lambda member: fit_member(regressors[member], X, y, seeds[member]), range(len(regressors)))
+        X, y, weights = geometry.X[state.labeled], state.labels[state.labeled], geometry.weights(state)[state.labeled]
+
+        def fit(member: int) -> Model:
+            seed = derive_seed(self.random_state, state.iteration, member)
+            return fit_member(regressors[member], X, y, seed, weights, geometry.features)
+
+        return thread_map(fit, range(len(regressors)))

@@ -58,12 +58,13 @@ class SVRRegressor(SupervisedRegressor):
     epsilon: Annotated[float, Field(ge=0)] = 0.001
     gamma: Annotated[float, Field(gt=0)] | None = None
 
-    def learn(self, X: Array, y: Array) -> Model:
+    def learn(self, X: Array, y: Array, weights: Array | None = None) -> Model:
+        costs = self.C * (np.ones(len(y)) if weights is None else weights)
         low, width = X.min(axis=0), np.ptp(X, axis=0)
         width[width == 0] = np.inf  # a constant feature drops out
         scaled = (X - low) / width
         if self.kernel == "linear":
-            weights, bias = self._solve(scaled, y)
+            weights, bias = self._solve(scaled, y, costs)
             return LinearModel(weights / width, float(bias - (weights / width) @ low))
 
         stretch = np.sqrt(self.gamma or 1 / (scaled.var(axis=0).sum() or 1))
@@ -72,16 +73,14 @@ class SVRRegressor(SupervisedRegressor):
         eigenvalues, eigenvectors = np.linalg.eigh(_bumps(landmarks, landmarks))
         kept = eigenvalues > 1e-10 * eigenvalues[-1]
         basis = eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])
-        weights, bias = self._solve(map_rows(lambda rows: _bumps(rows, landmarks) @ basis, scaled), y)
+        weights, bias = self._solve(map_rows(lambda rows: _bumps(rows, landmarks) @ basis, scaled), y, costs)
         return KernelExpansion(low, width / stretch, landmarks, basis @ weights, bias)
 
-    def _solve(self, features: Array, y: Array) -> tuple[Array, float]:
+    def _solve(self, features: Array, y: Array, costs: Array) -> tuple[Array, float]:
         """Weights and bias in the target's units. `features` is centred in place."""
         centre, middle, span = features.mean(axis=0), np.median(y), np.ptp(y) or 1.0
         features -= centre
-        weights, bias = _descend(
-            np.ascontiguousarray(features), (y - middle) / span, float(self.C), float(self.epsilon)
-        )
+        weights, bias = _descend(np.ascontiguousarray(features), (y - middle) / span, costs, float(self.epsilon))
         return span * weights, float(middle + span * (bias - weights @ centre))
 
 
@@ -90,7 +89,7 @@ def _bumps(rows: Array, landmarks: Array) -> Array:
 
 
 @compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
-def _descend(X: Array, y: Array, C: float, epsilon: float) -> tuple[Array, float]:
+def _descend(X: Array, y: Array, costs: Array, epsilon: float) -> tuple[Array, float]:
     """Dual coordinate descent with shrinking (Ho and Lin 2012).
 
     A free bias makes the duals sum to zero. That constraint is met by the method of multipliers: the bias is
@@ -121,13 +120,13 @@ def _descend(X: Array, y: Array, C: float, epsilon: float) -> tuple[Array, float
 
             dual, curvature = duals[row], norms[row] + stiffness
             slack = epsilon - abs(residual) if dual == 0 else np.sign(dual) * residual - epsilon
-            if slack > margin and (dual == 0 or abs(dual) == C):  # it rests at a bound, so set it aside
+            if slack > margin and (dual == 0 or abs(dual) == costs[row]):  # it rests at a bound, so set it aside
                 n_active -= 1
                 order[position], order[n_active] = order[n_active], row
                 continue
             position += 1
             free = dual + residual / curvature
-            duals[row] = np.sign(free) * min(max(abs(free) - epsilon / curvature, 0.0), C)
+            duals[row] = np.sign(free) * min(max(abs(free) - epsilon / curvature, 0.0), costs[row])
             change = duals[row] - dual
             if change:
                 worst = max(worst, abs(change) * curvature)

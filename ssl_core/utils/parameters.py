@@ -1,55 +1,93 @@
-"""Build a method from plain settings, such as those of a YAML file."""
+"""Build a method from plain settings, such as those of a YAML file, and check each against its annotation."""
 
+import reprlib
 from collections.abc import Mapping
+from contextlib import suppress
+from copy import copy
+from functools import cache
 from inspect import signature
-from pkgutil import resolve_name
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
+import numpy as np
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from sklearn.base import BaseEstimator, clone
 
 from ssl_core.errors import InputError, unknown_name
-from ssl_core.registry import Task, method_class
+from ssl_core.loop import Method
+from ssl_core.persistence.trust import import_estimator
+from ssl_core.registry import Task, is_own, method_class
+lazy from ssl_core.custom import as_method
+lazy from ssl_core.models.adapter import check_estimator_type
 
 type Seed = Annotated[int, Field(ge=0)] | None
 
 
-def build_method(task: Task, name: str, params: Mapping[str, Any] | None, random_state: int | None) -> Any:
-    """The named method. Each setting is checked against the annotation in the method's constructor."""
-    cls = method_class(task, name)
-    accepted = signature(cls, eval_str=True).parameters
-    settings: dict[str, Any] = {"random_state": random_state} if "random_state" in accepted else {}
-    for key, value in (params or {}).items():
-        if key not in accepted:
-            raise unknown_name(f"{name} parameter", key, accepted)
-        annotation = accepted[key].annotation
-        if _takes_estimators(annotation):
-            value = _build_estimators(value)
-        settings[key] = _validated(name, key, value, annotation)
-    return cls(**settings)
+def build_method(task: Task, method: Any, params: Mapping[str, Any] | None, random_state: int | None) -> Any:
+    """A method by its name or import path, or a copy of an estimator, with these settings."""
+    cls, params = method_class(task, method), dict(params or {})
+    owner = cls.__name__ if is_own(method) else method
+    if not issubclass(cls, Method):
+        estimator = _configured(cls if isinstance(method, str) else clone(method), _build_nested(params), owner)
+        check_estimator_type(estimator, task == "classification")
+        return as_method(estimator, random_state)
+    settings = {key: _validated(cls, owner, key, value) for key, value in params.items()}
+    if not isinstance(method, str):
+        return check_parameters(as_method(_configured(clone(method), settings, owner), random_state))
+    seed = {"random_state": random_state} if "random_state" in signature(cls).parameters else {}
+    return _configured(cls, seed | settings, owner)
 
 
-def check_parameters(estimator: BaseEstimator) -> None:
-    """Refuse a parameter that does not fit its annotation in the constructor."""
-    for key, parameter in signature(type(estimator), eval_str=True).parameters.items():
-        value = getattr(estimator, key)
-        if value is not parameter.default and parameter.annotation is not parameter.empty:
-            _validated(type(estimator).__name__, key, value, parameter.annotation)
+def check_parameters[T: BaseEstimator](estimator: T) -> T:
+    """A shallow copy with each parameter as its annotation reads it. One that does not fit is refused."""
+    cls, checked = type(estimator), copy(estimator)
+    for key, parameter in signature(cls).parameters.items():
+        if (value := getattr(estimator, key, parameter.default)) is not parameter.default:
+            setattr(checked, key, _validated(cls, cls.__name__, key, value))
+    return checked
 
 
-def _validated(owner: str, key: str, value: Any, annotation: Any) -> Any:
-    try:
-        adapter = TypeAdapter(tuple[annotation], config=ConfigDict(arbitrary_types_allowed=True))
-        return adapter.validate_python([value])[0]
-    except ValidationError as error:
-        reasons = ", or ".join(dict.fromkeys(problem["msg"].lower() for problem in error.errors()))
-        raise InputError(f"{owner}'s {key} cannot be {value!r}: {reasons}.") from None
-
-
-def names_estimators(task: Task, name: str, params: Mapping[str, Any]) -> bool:
+def names_estimators(task: Task, method: Any, params: Mapping[str, Any]) -> bool:
     """Whether these valid settings bring in estimators of the user's choice."""
-    accepted = signature(method_class(task, name), eval_str=True).parameters
-    return any(value is not None and _takes_estimators(accepted[key].annotation) for key, value in params.items())
+    hints = _hints(method_class(task, method))
+    return is_own(method) or any(
+        value is not None and _takes_estimators(hints.get(key)) for key, value in params.items()
+    )
+
+
+@cache
+def _hints(cls: type[Any]) -> dict[str, Any]:
+    """Empty if they name something that only a type checker imports."""
+    with suppress(NameError):
+        return get_type_hints(cls.__init__, include_extras=True)
+    return {}
+
+
+@cache
+def _adapter(cls: type[Any], key: str) -> TypeAdapter[Any]:
+    config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=not cls.__module__.startswith("ssl_core."))
+    return TypeAdapter(tuple[_hints(cls)[key]], config=config)  # type: ignore[misc]
+
+
+def _validated(cls: type[Any], owner: str, key: str, value: Any) -> Any:
+    if key not in _hints(cls):
+        return value
+    if _takes_estimators(_hints(cls)[key]):
+        value = _build_estimators(value)
+    with suppress(ValidationError):
+        return _adapter(cls, key).validate_python([value])[0]
+    try:
+        return _adapter(cls, key).validate_python([_without_numpy(value)])[0]
+    except ValidationError as error:
+        reasons = ", or ".join(
+            dict.fromkeys(problem["msg"][0].lower() + problem["msg"][1:] for problem in error.errors())
+        )
+        raise InputError(f"{owner}'s {key} cannot be {reprlib.repr(value)}: {reasons}.") from None
+
+
+def _without_numpy(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_without_numpy(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
 def _takes_estimators(annotation: Any) -> bool:
@@ -62,37 +100,43 @@ def _build_estimators(value: Any) -> Any:
         case list() | tuple():
             return [_build_estimators(item) for item in value]
         case str():
-            return _build_estimator(value, {})
+            return _build_estimators({"class": value})
         case {"class": str(path), **rest}:
             if unknown := sorted(str(key) for key in rest if key != "params"):
                 raise InputError(f"Put {', '.join(unknown)} under 'params', beside 'class: {path}'.")
             if not isinstance(params := rest.get("params") or {}, Mapping):
                 raise InputError(f"The params of {path} must have the form {{name: value}}.")
-            return _build_estimator(path, params)
+            cls = import_estimator(path)
+            return _configured(cls, _build_nested(params), cls.__name__)
         case BaseEstimator():
             return clone(value)
     return value
 
 
-def _build_estimator(path: str, params: Mapping[str, Any]) -> BaseEstimator:
-    try:
-        cls = resolve_name(path)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"Cannot import {path!r} ({error}). Give a path like sklearn.linear_model.Ridge.") from None
-    if not (isinstance(cls, type) and issubclass(cls, BaseEstimator)):
-        raise InputError(f"{path!r} is not a scikit-learn estimator. Give a path like sklearn.linear_model.Ridge.")
-    accepted = signature(cls).parameters
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
-        for key in params.keys() - accepted.keys():
-            raise unknown_name(f"{cls.__name__} parameter", key, accepted)
-    try:
-        return cls(**{key: _build_nested(value) for key, value in params.items()})
-    except TypeError as error:
-        raise InputError(f"Cannot build {path}: {error}. Add it under 'params'.") from None
+def _build_nested(params: Mapping[str, Any]) -> dict[str, Any]:
+    """Inside a user's estimator a text is only a text, unless the parameter's name ends in ``estimator``."""
+
+    def build(value: Any) -> Any:
+        if isinstance(value, list):
+            return [build(item) for item in value]
+        return _build_estimators(value) if isinstance(value, Mapping) and "class" in value else value
+
+    return {key: (_build_estimators if str(key).endswith("estimator") else build)(v) for key, v in params.items()}
 
 
-def _build_nested(value: Any) -> Any:
-    """Inside a user's estimator a text is only a text, so an estimator needs the `class` form."""
-    if isinstance(value, list):
-        return [_build_nested(item) for item in value]
-    return _build_estimators(value) if isinstance(value, Mapping) and "class" in value else value
+def _configured(estimator: Any, settings: Mapping[str, Any], owner: str) -> Any:
+    """An estimator, or a new one of a class, with these settings. ``estimator__C`` reaches into a part."""
+    if isinstance(estimator, type):
+        own, accepted = {key: v for key, v in settings.items() if "__" not in str(key)}, signature(estimator).parameters
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
+            for key in own.keys() - accepted.keys():
+                raise unknown_name(f"{owner} parameter", key, accepted)
+        try:
+            estimator, settings = estimator(**own), {key: v for key, v in settings.items() if key not in own}
+        except TypeError as error:
+            raise InputError(f"Cannot build {owner}: {error}. Add it under 'params'.") from None
+    for key in sorted(settings, key=len):
+        if key not in (known := estimator.get_params()):
+            raise unknown_name(f"{owner} parameter", key, known)
+        estimator.set_params(**{key: settings[key]})
+    return estimator

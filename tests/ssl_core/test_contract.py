@@ -151,6 +151,24 @@ def test_fit_twice_and_save_and_load(task, name):
 
 
 @every_method
+def test_sample_weights_settle_a_contradiction_and_their_unit_plays_no_part(task, name):
+    X, truth, _ = table(task)
+    rival = truth + 4 if task == "regression" else (truth + 1) % 3
+    X = pd.concat([X[:N_GIVEN] + 0.01, X], ignore_index=True)
+    y = np.concatenate([rival[:N_GIVEN], truth[:N_GIVEN], np.full(N_ROWS - N_GIVEN, np.nan)])
+    for favoured, weights in (rival, [16, 1, 1]), (truth, [1, 16, 1]):
+        weights = np.repeat(weights, [N_GIVEN, N_GIVEN, N_ROWS - N_GIVEN])
+        filled = estimator(task, name).fit(X, y, sample_weight=weights).transduction_[2 * N_GIVEN :]
+        assert (
+            abs(np.mean(filled - favoured[N_GIVEN:])) < 1
+            if task == "regression"
+            else error(task, filled, favoured[N_GIVEN:]) < 0.2
+        )
+    rescaled = estimator(task, name).fit(X, y, sample_weight=1024 * weights).transduction_[2 * N_GIVEN :]
+    np.testing.assert_allclose(rescaled, filled)
+
+
+@every_method
 def test_columns_are_matched_by_name(task, name):
     X, _, y = table(task)
     model = by_name(task, name).fit(X, y)

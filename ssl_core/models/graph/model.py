@@ -36,6 +36,7 @@ class NodeValues(Model):
     affinity: Affinity
     values: Array
     default: Array
+    uses_pseudo_labels = False
 
     def predict(self, X: Matrix) -> Array:
         return self.affinity.interpolate(self.projection.apply(X), self.values, self.default)

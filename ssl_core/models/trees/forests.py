@@ -45,24 +45,25 @@ def grow_forest(
     Parameters
     ----------
     extra : cut each drawn feature at random (Geurts, Ernst and Wehenkel 2006), instead of at its best place.
-    row_weights : (n_rows,) how much each row counts.
+    row_weights : (n_rows,) how much each row counts. A bootstrap sample draws by them, since a leaf of one row
+        would ignore its weight.
     folds : (n_rows,) numbers 0, 1, 2, ... The trees take turns to leave one fold out, and see each other row
         once. A row in fold -1 is never left out. Without folds, each tree sees a bootstrap sample.
     max_features, min_leaf, min_spread : as for `grow_trees`.
     """
     columns, targets, n_rows = Columns.of(X), y.reshape(len(y), -1), len(y)
     rule = RANDOM if extra else VARIANCE
+    chances = None if row_weights is None or not np.ptp(row_weights) else row_weights / row_weights.sum()
 
     def grow(first: int) -> tuple[Trees, Array]:
         numbers = np.arange(first, min(first + TREES_PER_TASK, n_trees))[:, None]
         random = np.random.default_rng(derive_seed(seed, first))
         if folds is None:
-            draws = random.integers(n_rows, size=(len(numbers), n_rows)) + n_rows * (numbers - first)
-            counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+            draws = random.choice(n_rows, (len(numbers), n_rows), p=chances) + n_rows * (numbers - first)
+            weights = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
         else:
-            counts = folds != numbers % (folds.max() + 1)
-        weights = counts * (1.0 if row_weights is None else row_weights)
-        weights[~weights.any(axis=1)] = 1.0 if row_weights is None else row_weights  # a tree needs a row
+            weights = (folds != numbers % (folds.max() + 1)) * (1.0 if row_weights is None else row_weights)
+            weights[~weights.any(axis=1)] = 1.0 if row_weights is None else row_weights  # a tree needs a row
         trees = grow_trees(
             columns,
             targets,

@@ -40,31 +40,32 @@ def _sweep(scatter: Array, pivot: int, sign: float) -> None:
 
 
 @njit(inline="always")
-def _scatter(data: Array, columns: Array) -> tuple[Array, Array]:
-    """The means of these columns, and their centred sums of products."""
+def _scatter(data: Array, weights: Array, columns: Array) -> tuple[Array, Array]:
+    """The weighted means of these columns, and their centred sums of products."""
     size = len(columns)
     means, centred, scatter = np.zeros(size), np.zeros(size), np.zeros((size, size))
+    total = weights.sum()
     for row in range(len(data)):
         for index in range(size):
-            means[index] += data[row, columns[index]] / len(data)
+            means[index] += weights[row] * data[row, columns[index]] / total
     for row in range(len(data)):
         for index in range(size):
             centred[index] = data[row, columns[index]] - means[index]
         for index in range(size):
-            products, value = scatter[index], centred[index]
+            products, value = scatter[index], weights[row] * centred[index]
             for other in range(size):
                 products[other] += value * centred[other]
     return means, scatter
 
 
 @njit(inline="always")
-def _fit_equation(data: Array, columns: Array, equation: Array) -> tuple[float, int]:
+def _fit_equation(data: Array, weights: Array, columns: Array, equation: Array) -> tuple[float, int]:
     """Regress the last of `columns` on the others, dropping terms while the estimated error falls.
 
     The intercept goes last in `equation`. Returns the squared error and the number of parameters.
     """
     n_rows, target = len(data), len(columns) - 1
-    means, scatter = _scatter(data, columns)
+    means, scatter = _scatter(data, weights, columns)
     floors, used = np.zeros(target), np.zeros(target, np.int64)
     for term in range(target):
         floors[term] = COLLINEAR * scatter[term, term]
@@ -99,7 +100,7 @@ def _fit_equation(data: Array, columns: Array, equation: Array) -> tuple[float, 
 
 
 @compiled(error_model="numpy")
-def prune(data: Array, leaves: Array, feature: Array, child: Array) -> tuple[Array, Array]:
+def prune(data: Array, weights: Array, leaves: Array, feature: Array, child: Array) -> tuple[Array, Array]:
     """Fit each node on the features tested below it, and cut off every subtree that does no better.
 
     `data` holds the standardised features and then the target, and `leaves` each row's leaf. `child` is pruned
@@ -116,7 +117,9 @@ def prune(data: Array, leaves: Array, feature: Array, child: Array) -> tuple[Arr
         if child[node]:
             starts[child[node]], starts[child[node] + 1] = starts[node], starts[node] + counts[child[node]]
     grouped, placed = np.zeros(data.shape), np.zeros(n_nodes, np.int64)  # each node's rows lie together
+    grouped_weights = np.zeros(len(data))
     for row, leaf in enumerate(leaves):
+        grouped_weights[starts[leaf] + placed[leaf]] = weights[row]
         for column in range(width):
             grouped[starts[leaf] + placed[leaf], column] = data[row, column]
         placed[leaf] += 1
@@ -130,8 +133,9 @@ def prune(data: Array, leaves: Array, feature: Array, child: Array) -> tuple[Arr
             if below or column == width - 1:
                 tested[node, column], columns[n_columns] = True, column
                 n_columns += 1
-        rows = grouped[starts[node] : starts[node] + count]
-        errors[node], parameters[node] = _fit_equation(rows, columns[:n_columns], equations[node])
+        start, stop = starts[node], starts[node] + count
+        rows, row_weights = grouped[start:stop], grouped_weights[start:stop]
+        errors[node], parameters[node] = _fit_equation(rows, row_weights, columns[:n_columns], equations[node])
         if left:
             error, size = errors[left] + errors[left + 1], parameters[left] + parameters[left + 1] + 1
             if _estimated_error(errors[node], count, parameters[node]) <= _estimated_error(error, count, size):
