@@ -5,7 +5,6 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
-from ssl_core.io.options import DecimalMark
 from ssl_core.utils.arrays import Array
 
 type Cells = pa.Array
@@ -45,7 +44,7 @@ def keep_only(cells: Cells, kept: Array) -> Cells:
     return pa.Array.from_buffers(cells.type, len(cells), [pa.py_buffer(valid), *cells.buffers()[1:]], -1, cells.offset)
 
 
-def plain_numbers(cells: Cells, decimal: DecimalMark) -> Array | None:
+def plain_numbers(cells: Cells, decimal: str) -> Array | None:
     """The cells as floats, if each is null or is a number as a program would write it."""
     if decimal == ",":
         text, bounds = bytes_and_bounds(cells)

@@ -112,7 +112,7 @@ def is_marker(cell: str) -> bool:
     return cell.lower() in BLANKS + BLANKS_AMONG_VALUES
 
 
-def parse_numbers(cells: Cells, decimal: DecimalMark) -> Array:
+def parse_numbers(cells: Cells, decimal: str) -> Array:
     """Tidy cells as floats, with NaN for whatever is not a number. A currency is dropped, and 5% is 0.05."""
     if (numbers := plain_numbers(cells, decimal)) is not None:
         return numbers

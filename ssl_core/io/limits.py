@@ -10,6 +10,7 @@ MOST_SHEET_CELLS = 50_000_000
 """These two are lower, because there a few bytes can name a cell far from all the others."""
 MOST_BYTES = 8 << 30
 MOST_ROW_BYTES = 4 << 20
+MOST_DEPTH = 100
 MOST_PACKING = 200
 """How many times its own size a file may unpack to, once that is past `SMALL_BYTES`. Real tables reach about 30."""
 SMALL_BYTES = 256 << 20

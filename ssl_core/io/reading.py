@@ -1,9 +1,11 @@
 """Read a table from a file as it was really saved: whole, or a run of rows at a time."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,17 +13,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from ssl_core.errors import InputError, unknown_name
+from ssl_core.errors import InputError
 from ssl_core.io import limits
-from ssl_core.io.candidates import DATE_WAYS, MARKS, Markers, Readings, Way, read_as_text, read_column
 from ssl_core.io.conventions import Conventions, Evidence, choose_conventions
 from ssl_core.io.formats.detection import open_source
 from ssl_core.io.formats.memory import open_frame
 from ssl_core.io.frames import any_frame, is_frame
+from ssl_core.io.notations import DATES, Candidates, Markers, Notation, read_as_text, read_column
 from ssl_core.io.options import ReadOptions
-from ssl_core.io.table import Block, Source, Table, join_blocks
+from ssl_core.io.table import Block, Declared, Source, Table, join_blocks
 from ssl_core.utils.parallel import thread_map
 
 CHUNK_BYTES = 16 << 20
@@ -70,7 +71,7 @@ def iter_tables(path: PathLike, options: ReadOptions | None = None) -> Iterator[
     The file is read twice: the last row may decide a column's type, or show a fault.
     """
     with _opened(path, options or ReadOptions()) as reader:
-        for block in _regroup(reader.blocks(), CHUNK_BYTES, CHUNK_ROWS):
+        for block in _regroup(reader.source.blocks(), CHUNK_BYTES, CHUNK_ROWS):
             reader.survey(block)
         conventions = reader.conventions()
         for block in _regroup(reader.source.blocks(), CHUNK_BYTES, CHUNK_ROWS):
@@ -84,8 +85,8 @@ def _opened(path: PathLike, options: ReadOptions) -> Iterator[_Reader]:
     try:
         if not path.exists():
             nearby = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
-            hint = str(unknown_name("file", path.name, nearby)).partition("Did you mean")[2]
-            raise InputError("There is no such file." + f" Did you mean{hint}" * bool(hint))
+            hints = [f" Did you mean {name!r}?" for name in get_close_matches(path.name, nearby, n=1)]
+            raise InputError("".join(["There is no such file.", *hints]))
         if not path.is_file() and not path.is_dir():
             raise InputError("It is a pipe or a device. Save the table in a file.")
         with TemporaryDirectory(prefix="fewlabel-") as scratch:
@@ -99,8 +100,9 @@ def _opened(path: PathLike, options: ReadOptions) -> Iterator[_Reader]:
 def _regroup(blocks: Iterable[Block], most_bytes: int, most_rows: int) -> Iterator[Block]:
     """The same rows in blocks of about this size, as far as their columns' types are the same."""
     held: list[Block] = []
-    n_bytes = n_rows = 0
+    n_bytes = n_rows = n_all = 0
     for whole in blocks:
+        limits.check_shape(n_all := n_all + len(whole.rows), whole.cells.num_columns)
         for start in range(0, len(whole.rows), most_rows):
             block = whole.part(start, start + most_rows)
             n_bytes, n_rows = n_bytes + block.cells.nbytes, n_rows + len(block.rows)
@@ -120,80 +122,62 @@ class _Reader:
         self.evidence: dict[str, Evidence] = {}
         self.n_rows = 0
 
-    def blocks(self) -> Iterator[Block]:
-        n_rows = 0
-        for block in self.source.blocks():
-            n_rows += len(block.rows)
-            limits.check_shape(n_rows, block.cells.num_columns)
-            yield block
-
     def whole(self) -> Table:
-        blocks = list(_regroup(self.blocks(), WHOLE_BYTES, limits.MOST_ROWS))
-        readings = [self.survey(block) for block in blocks]
-        return self.table(blocks, readings, self.conventions())
+        blocks = list(_regroup(self.source.blocks(), WHOLE_BYTES, limits.MOST_ROWS))
+        found = [self.survey(block) for block in blocks]
+        return self.table(blocks, found, self.conventions())
 
-    def read(self, block: Block) -> dict[str, Readings]:
-        readings = _each(partial(read_column, markers=self.markers), block.cells.columns, block)
-        return dict(zip(block.cells.column_names, readings, strict=True))
+    def read(self, block: Block) -> dict[str, Candidates]:
+        found = _each(partial(read_column, markers=self.markers), block.cells.columns, block)
+        return dict(zip(block.cells.column_names, found, strict=True))
 
-    def survey(self, block: Block) -> dict[str, Readings]:
-        readings = self.read(block)
-        for name in self.evidence.keys() - readings.keys():
+    def survey(self, block: Block) -> dict[str, Candidates]:
+        found = self.read(block)
+        for name in self.evidence.keys() - found.keys():
             self.evidence[name].has_gap = True
-        for name, column in readings.items():
+        for name, column in found.items():
             self.evidence.setdefault(name, Evidence(has_gap=self.n_rows > 0)).add(column)
         self.n_rows += len(block.rows)
-        return readings
+        return found
 
     def conventions(self) -> Conventions:
-        headings = self.source.headings
-        columns = {
-            name: seen for name, seen in self.evidence.items() if seen.has_text or headings.get(name, name).strip()
-        }
+        headings = {name: " ".join(self.source.headings.get(name, name).split()) for name in self.evidence}
+        columns = {name: seen for name, seen in self.evidence.items() if seen.has_text or headings[name]}
         if not columns:
             raise InputError("It has no rows of data.")
         conventions = choose_conventions(columns, self.source, self.options)
         if n_empty := len(self.evidence) - len(columns):
             conventions.notes.append(f"Columns with neither a name nor a value are left out: {n_empty:,}.")
-        counts = pd.Series([" ".join(headings.get(name, name).split()) for name in columns]).value_counts()
-        for heading in counts.index[(counts > 1) & (counts.index != "")]:
-            conventions.notes.append(
-                f"{counts[heading]} columns are headed {heading!r}. The later ones get _2, _3, ..."
-            )
+        for heading, count in Counter(headings.values()).items():
+            if heading and count > 1:
+                conventions.notes.append(f"{count} columns are headed {heading!r}. The later ones get _2, _3, ...")
         return conventions
 
-    def table(self, blocks: list[Block], readings: list[dict[str, Readings]], conventions: Conventions) -> Table:
-        source, names = self.source, list(conventions.ways)
-        blocks = [_with_columns(block, names) for block in blocks]
-        frames = [self._frame(block, found, conventions.ways) for block, found in zip(blocks, readings, strict=True)]
+    def table(self, blocks: list[Block], found: list[dict[str, Candidates]], conventions: Conventions) -> Table:
+        source, names = self.source, list(conventions.notations)
+        blocks = [block.with_columns(names) for block in blocks]
+        frames = [self._frame(*pair, conventions.notations) for pair in zip(blocks, found, strict=True)]
         frame = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
         frame.attrs = conventions.attrs
         notes = tuple(dict.fromkeys([*source.notes, *conventions.notes]))
         headings = tuple(source.headings.get(name, name) for name in names)
-        return Table(frame, tuple(blocks), source.format, notes, headings, source.target, source.categories)
+        declared = {field.name: getattr(source, field.name) for field in fields(Declared)}
+        return Table(frame, tuple(blocks), notes, headings, **declared)
 
-    def _frame(self, block: Block, readings: dict[str, Readings], ways: dict[str, Way | None]) -> pd.DataFrame:
-        def column(position: int, name: str) -> Any:
-            way, values = ways[name], readings[name].values if name in readings else None
-            if way is None:
-                return read_as_text(block.cells.column(position), self.markers)
+    def _frame(self, block: Block, found: dict[str, Candidates], notations: dict[str, Notation]) -> pd.DataFrame:
+        def column(name: str) -> Any:
+            notation, values = notations[name], found[name].values if name in found else None
+            if notation == Notation.TEXT:
+                return read_as_text(block.cells.column(name), self.markers)
             if values is None:
-                return np.full(len(block.rows), np.datetime64("NaT", "us") if way in DATE_WAYS else np.nan)
-            chosen = next(values[known] for known in (way, *MARKS) if known in values)  # either mark may be just one
+                return np.full(len(block.rows), np.datetime64("NaT", "us") if notation in DATES else np.nan)
+            chosen = values[notation]
             return np.require(chosen, requirements="W") if isinstance(chosen, np.ndarray) else chosen
 
-        columns = dict(zip(ways, _each(lambda pair: column(*pair), enumerate(ways), block), strict=True))
-        readings.clear()
+        columns = dict(zip(notations, _each(column, notations, block), strict=True))
+        found.clear()
         return pd.DataFrame(columns, copy=len(columns) > LOOSE_COLUMNS)
 
 
 def _each(function: Callable[[Any], Any], columns: Iterable[Any], block: Block) -> list[Any]:
     return thread_map(function, columns) if len(block.rows) >= THREADED_ROWS else list(map(function, columns))
-
-
-def _with_columns(block: Block, names: list[str]) -> Block:
-    if block.cells.column_names == names:
-        return block
-    held = dict(zip(block.cells.column_names, block.cells.columns, strict=True))
-    blank = pa.nulls(len(block.rows), pa.string())
-    return Block(pa.table([held.get(name, blank) for name in names], names), block.rows)

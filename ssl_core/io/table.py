@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,14 @@ from ssl_core.io.names import find_name
 from ssl_core.io.options import DecimalMark
 from ssl_core.utils.arrays import Array
 
-WORKBOOK, PARQUET, FRAME = "workbook", "Parquet", "frame"
 RECALCULATE = "Open the file in a spreadsheet program, and save it again."
 LISTED_ROWS = 5
+
+
+class Format(StrEnum):
+    CSV, TSV, ALIGNED = "CSV", "TSV", "space-aligned text"
+    ARFF, KEEL, LIBSVM, JSON, JSON_LINES = "ARFF", "KEEL", "libsvm", "JSON", "JSON Lines"
+    WORKBOOK, PARQUET, FRAME = "workbook", "Parquet", "frame"
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,12 @@ class Block:
     def part(self, start: int, stop: int) -> Block:
         return Block(self.cells[start:stop], self.rows[start:stop])
 
+    def with_columns(self, names: list[str]) -> Block:
+        """A column that these rows lack is blank."""
+        held = dict(zip(self.cells.column_names, self.cells.columns, strict=True))
+        blank = pa.nulls(len(self.rows), pa.string())
+        return Block(pa.table([held.get(name, blank) for name in names], names), self.rows)
+
 
 def join_blocks(blocks: Sequence[Block]) -> Block:
     return Block(pa.concat_tables(block.cells for block in blocks), np.concatenate([block.rows for block in blocks]))
@@ -41,8 +53,26 @@ def listed_rows(rows: Sequence[object]) -> str:
     return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:LISTED_ROWS]))}{more}"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Declared:
+    """What a file says of itself, besides its cells.
+
+    Attributes
+    ----------
+    target, categories : the columns that it declares to be such.
+    has_schema : whether it gives each column one type.
+    uncalculated : whether it holds formulas with no saved result, which are read as text.
+    """
+
+    format: Format
+    target: str | None = None
+    categories: tuple[str, ...] = ()
+    has_schema: bool = False
+    uncalculated: bool = False
+
+
 @dataclass(frozen=True)
-class Source:
+class Source(Declared):
     """An open file of any format.
 
     Attributes
@@ -51,44 +81,34 @@ class Source:
     notes : how the file is read, and why. Going through the rows may add some.
     headings : each column's heading as it was typed, by its name. By default, the name itself.
     usual_decimal : the decimal mark that goes with this format, if one does.
-    target, categories : the columns that the file itself declares to be such.
     zero_if_absent : how the names begin of columns that the format leaves out when they hold only zeros.
     """
 
-    format: str
     blocks: Callable[[], Iterator[Block]]
     notes: list[str] = field(default_factory=list)
     headings: dict[str, str] = field(default_factory=dict)
     usual_decimal: DecimalMark | None = None
-    target: str | None = None
-    categories: tuple[str, ...] = ()
     zero_if_absent: str | None = None
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Declared):
     """A table, or a run of its rows.
 
     Attributes
     ----------
     frame : the values, with numbers and dates in their dtypes and NaN for whatever is missing.
     blocks : the same rows as they were typed.
-    format : what kind of file it came from.
     notes : sentences on how it was read, and why.
     headings : each column's heading as it was typed.
-    target : the column that the file declares as its target, if any.
-    categories : the columns that it declares as categories.
     name : what to call it in a title or a message. It holds no password.
     original : the caller's own frame, if the table came from one.
     """
 
     frame: pd.DataFrame
     blocks: tuple[Block, ...]
-    format: str
     notes: tuple[str, ...]
     headings: tuple[str, ...]
-    target: str | None = None
-    categories: tuple[str, ...] = ()
     name: str = "table"
     original: Any = field(default=None, repr=False)
 
@@ -113,7 +133,7 @@ class Table:
 
     @property
     def is_workbook(self) -> bool:
-        return self.format == WORKBOOK
+        return self.format == Format.WORKBOOK
 
     def find(self, name: str) -> str:
         """The column that a user means, whatever their spacing and letter case."""

@@ -17,7 +17,8 @@ from ssl_core.io import buffers, cells
 from ssl_core.io.formats.objects import as_text
 from ssl_core.io.frames import any_frame, like
 from ssl_core.io.names import fold, unique_names
-from ssl_core.io.table import PARQUET, WORKBOOK, Table
+from ssl_core.io.table import Format, Table
+lazy from ssl_core.io.formats.sheet_writer import read_cells, sheet_cells, write_sheet
 
 type Part = tuple[Table, pd.DataFrame]
 """Some rows, and as many rows of the columns to add."""
@@ -144,7 +145,7 @@ def _write_parquet(path: Path, headings: list[str], first: Table, runs: Iterator
     names = _names(first, headings)
 
     def table(typed: list[pa.ChunkedArray], values: pd.DataFrame, added: list[pa.Array]) -> pa.Table:
-        if first.format != PARQUET:
+        if not first.has_schema:
             pairs = zip(typed, _columns(values), strict=True)
             typed = [
                 as_text(column) if read.type in (pa.string(), pa.large_string()) else read for column, read in pairs
@@ -160,10 +161,8 @@ def _write_parquet(path: Path, headings: list[str], first: Table, runs: Iterator
 
 
 def _write_workbook(path: Path, headings: list[str], first: Table, runs: Iterator[Run]) -> None:
-    from ssl_core.io.formats.sheet_writer import read_cells, sheet_cells, write_sheet
-
     def rows(typed: list[pa.ChunkedArray], values: pd.DataFrame, added: list[pa.Array]) -> Iterator[tuple[Any, ...]]:
-        has_own_types = first.format in (WORKBOOK, PARQUET)
+        has_own_types = first.format in (Format.WORKBOOK, Format.PARQUET)
         columns = map(sheet_cells, typed) if has_own_types else map(read_cells, typed, _columns(values), strict=False)
         return zip(*columns, *map(sheet_cells, added), strict=True)
 

@@ -70,7 +70,7 @@ def _read_words(table: Table, name: str, task: Task | None, asked: bool) -> pd.S
     text = cells.tidy_values(cells.as_cells(values))
     if text.null_count == len(text):
         return values.mask(values.notna())
-    if any(RECALCULATE in note for note in table.notes):
+    if table.uncalculated:
         _refuse(table, name, cells.matches(text, "^=."), "is a formula with no saved result", RECALCULATE)
     if task == "classification" and asked:
         return values

@@ -4,16 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 from ssl_core.errors import InputError
 from ssl_core.io import limits
-from ssl_core.io.formats.body import blank_rows
-from ssl_core.io.formats.dialect import Dialect
-from ssl_core.io.formats.rows import Text
-from ssl_core.io.formats.unpacking import lines_of
+from ssl_core.io.formats.rows import Row, as_blocks
+from ssl_core.io.formats.text import Text
 from ssl_core.io.names import column_names, match_name
-from ssl_core.io.table import Block, Source
+from ssl_core.io.table import Format, Source
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
@@ -39,30 +36,24 @@ def is_arff(lines: list[str]) -> bool:
     return bool(re.match(r"(?i)@(relation|attribute)\b", first))
 
 
-def open_arff(path: Path, scratch: Path) -> Source:
-    attributes, roles, n_skipped = _read_header(path)
+def open_arff(text: Text) -> Source:
+    attributes, roles, n_skipped = _read_header(text)
     names = column_names(attribute.name for attribute in attributes)
-    text = Text(path, Dialect(","), n_skipped, names, len(names), len(names))
-    text = text.rewritten(_rows(path, attributes, n_skipped), scratch)
-
-    def blocks() -> Iterator[Block]:
-        return (block.keep(~blank_rows(block)) for block in text.blocks(set()))
-
     outputs = roles.get("@outputs") or roles.get("@output") or names[-1:]
     return Source(
-        "KEEL" if roles else "ARFF",
-        blocks,
+        lambda: as_blocks(_rows(text, attributes, n_skipped), names),
+        format=Format.KEEL if roles else Format.ARFF,
         usual_decimal=".",
         target=match_name(outputs[0], names) if len(outputs) == 1 else None,
         categories=tuple(name for name, attribute in zip(names, attributes, strict=True) if len(attribute.levels) > 2),
     )
 
 
-def _read_header(path: Path) -> tuple[list[Attribute], dict[str, list[str]], int]:
+def _read_header(text: Text) -> tuple[list[Attribute], dict[str, list[str]], int]:
     """The attributes, the names in KEEL's lists of inputs and outputs, and the line of ``@data``."""
     attributes: list[Attribute] = []
     roles: dict[str, list[str]] = {}
-    lines = enumerate(map(str.strip, lines_of(path)), 1)
+    lines = enumerate(map(str.strip, text.lines()), 1)
     for number, line in lines:
         keyword, rest = [*line.split(None, 1), "", ""][:2]
         keyword = keyword.lower()
@@ -91,19 +82,14 @@ def _attribute(name: str, kind: str, number: int, lines: Iterator[tuple[int, str
     return Attribute(name, _cells(" ".join(parts)[1:].rpartition("}")[0], number))
 
 
-def _rows(path: Path, attributes: list[Attribute], n_skipped: int) -> Iterator[list[str]]:
-    """A row for each line, which is empty for a comment."""
+def _rows(text: Text, attributes: list[Attribute], n_skipped: int) -> Iterator[Row]:
     zeros = [attribute.levels[0] if attribute.levels else "0" for attribute in attributes]
-    limits.check_shape(sum(1 for _ in lines_of(path)) - n_skipped, len(zeros), limits.MOST_SPARSE_CELLS)
-    for number, line in islice(enumerate(map(str.strip, lines_of(path)), 1), n_skipped, None):
+    limits.check_shape(sum(1 for _ in text.lines()) - n_skipped, len(zeros), limits.MOST_SPARSE_CELLS)
+    for number, line in islice(enumerate(map(str.strip, text.lines()), 1), n_skipped, None):
         if line.endswith("}") and line.rfind("{") > 0:
             line = _WEIGHT.sub("", line)
-        if line[:1] in ("", "%", "\x1a"):
-            yield []
-        elif line[0] == "{":
-            yield _sparse_row(line, zeros, number)
-        else:
-            yield _dense_row(line, len(zeros), number)
+        if line[:1] not in ("", "%", "\x1a"):
+            yield number, _sparse_row(line, zeros, number) if line[0] == "{" else _dense_row(line, len(zeros), number)
 
 
 def _dense_row(line: str, width: int, number: int) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 
 import numpy as np
 import pyarrow.compute as pc
@@ -14,12 +13,12 @@ from ssl_core.io.table import Block, join_blocks, listed_rows
 from ssl_core.utils.arrays import Array
 
 LONGEST_FOOT = 20
-MOST_REPEATS = 2000
+JUDGED_COLUMNS = 200
 REMARK = re.compile(
     r"(?i)[#*†©]|//|(sources?|notes?|quelle)\s*:|(generated|exported|printed|created|downloaded)\b.* "
     r"|end of \w+|\(?\d+ (rows?|records?)\b"
 )
-_SUBTOTAL = r"(?i)^\s*(sub[- ]?total|zwischensumme)\b"
+_SUBTOTAL = r"(?i:sub[- ]?total|zwischensumme)\b"
 _TOTAL = re.compile(r"(?i)(grand |overall )?(totals?|totale|sum|summe|gesamt|gesamtergebnis|σ|合计|合計)\s*([:(].*)?")
 _STATISTICS: dict[str, Callable[[Array], float]] = {
     "total.*|.* total": np.sum,
@@ -32,13 +31,15 @@ _STATISTICS: dict[str, Callable[[Array], float]] = {
 }
 
 
-def data_rows(blocks: Iterable[Block], headings: list[str], notes: list[str]) -> Iterator[Block]:
-    """The blocks without those rows. `notes` is told which were left out."""
+def data_rows(
+    blocks: Iterable[Block], headings: list[str], notes: list[str], remarks: Iterable[int] = ()
+) -> Iterator[Block]:
+    """The blocks without those rows. `notes` is told of each that was not empty, and of `remarks`, which came blank."""
     held: Block | None = None  # only the last block has a foot, and it is not known to be last until the end
     left_out: list[int] = []
     for block in blocks:
-        block = block.keep(~blank_rows(block))
-        stray = _stray_rows(block, headings)
+        block = block.keep(~_blank_rows(block))
+        stray = _stray_rows(block, [heading.strip() for heading in headings])
         left_out += block.rows[stray].tolist()
         block = block.keep(~stray)
         if held is not None and len(block.rows) < 10 * LONGEST_FOOT:
@@ -47,17 +48,26 @@ def data_rows(blocks: Iterable[Block], headings: list[str], notes: list[str]) ->
             yield _one_table(held)
         held = block
     if held is not None and len(held.rows):
-        end = _Foot(held).start()
+        end = _foot_start(held)
         left_out += held.rows[end:].tolist()
         yield _one_table(held.part(0, end))
-    if left_out:
+    if left_out := sorted([*left_out, *remarks]):
         notes.append(f"Left out as totals, remarks or repeated headers: {listed_rows(left_out)}.")
+
+
+def _typed(block: Block, rows: Array | list[int]) -> list[list[str]]:
+    columns = [as_text(column).to_pylist() for column in block.cells.take(rows).columns]
+    return [[(cell or "").strip() for cell in row] for row in zip(*columns, strict=True)]
+
+
+def _after_gaps(block: Block) -> Array:
+    return np.flatnonzero(np.diff(block.rows) > 1) + 1
 
 
 def _one_table(block: Block) -> Block:
     """Refuse a second header below an empty row: the rows under it are of other columns."""
-    for row in np.flatnonzero(np.diff(block.rows) > 1)[:20] + 1:
-        pairs = zip(_row(block, row - 1), _row(block, row), strict=True)
+    for row in _after_gaps(block)[:20]:
+        pairs = zip(*_typed(block.part(row - 1, row + 1), [0, 1]), strict=True)
         below_values = [cell for above, cell in pairs if cells.is_value(above) and not cells.is_marker(cell)]
         if len(set(below_values)) > 1 and not any(map(cells.is_value, below_values)):
             raise InputError(
@@ -67,118 +77,87 @@ def _one_table(block: Block) -> Block:
     return block
 
 
-def blank_rows(block: Block) -> Array:
+def _blank_rows(block: Block) -> Array:
     last = buffers.byte_at(as_text(block.cells.column(0)), -1)
-    return _all_blank(block, np.flatnonzero((last <= ord(" ")) | (last > 127)), 0)
-
-
-def _all_blank(block: Block, rows: Array, first_column: int) -> Array:
-    """Which of the block's rows are among `rows`, and blank from a column onwards."""
-    for position in range(first_column, block.cells.num_columns):
-        if not len(rows):
+    blank = (last <= ord(" ")) | (last > 127)
+    for column in block.cells.itercolumns():
+        if not blank.any():
             break
-        column = block.cells.column(position)
-        text = as_text(column if len(rows) == len(column) else column.take(rows))
-        rows = rows[np.asarray(pc.equal(pc.utf8_trim(text, " \t\xa0\x1a"), "").fill_null(True))]
-    blank = np.zeros(len(block.rows), dtype=bool)
-    blank[rows] = True
+        blank[blank] = ~cells.matches(as_text(column.filter(blank)), "[^ \t\xa0\x1a]")
     return blank
 
 
 def _stray_rows(block: Block, headings: list[str]) -> Array:
-    stray = np.zeros(len(block.rows), dtype=bool)
+    """Subtotals, rules, repeated headers, and remarks on their own. The first cell shows which rows to look at."""
     lead = next((i for i, heading in enumerate(headings) if heading), 0)
     first = as_text(block.cells.column(lead))
-    worded = np.flatnonzero(~buffers.is_digit(buffers.byte_at(first, 0)) & ~buffers.is_digit(buffers.byte_at(first, 1)))
-    if not len(worded):
-        return stray
-    first = first.take(worded)
-    leads = first.unique()
+    stray = ~buffers.is_digit(buffers.byte_at(first, 0)) & ~buffers.is_digit(buffers.byte_at(first, 1))
+    first = pc.utf8_trim_whitespace(first.filter(stray))
+    stray[stray] = cells.matches(first, rf"^({_SUBTOTAL}|#|//|[-=+:]*---)") | np.asarray(
+        pc.equal(first, headings[lead] if headings else "---").fill_null(False)
+    )
 
-    def rows_matching(pattern: str) -> Array:
-        return worded[np.asarray(pc.is_in(first, leads.filter(cells.matches(leads, pattern))))]
+    def is_stray(row: list[str]) -> bool:
+        is_remark = row[lead].startswith(("#", "//")) and not any(row[lead + 1 :])
+        is_header = bool(headings) and row[: len(headings)] == headings
+        is_rule = not "".join(row).strip("-=+: ")
+        # With two columns, a cell on its own may be a text that has no label.
+        return (is_remark and len(row) > 2) or is_header or is_rule or bool(re.match(_SUBTOTAL, row[lead]))
 
-    stray[rows_matching(_SUBTOTAL)] = True
-    if block.cells.num_columns > 2:  # with two, it may be a text that has no label
-        stray |= _all_blank(block, rows_matching(r"^\s*(#|//)"), lead + 1)
-    suspects = rows_matching(r"^[-=+:\s]*---[-=+:\s]*$").tolist()
-    if headings:
-        suspects += worded[np.asarray(pc.equal(first, headings[lead]).fill_null(False))].tolist()
-    for row in suspects[:MOST_REPEATS]:
-        typed = _row(block, row)
-        stray[row] = typed == [heading.strip() for heading in headings] or not "".join(typed).strip("-=+: ")
+    if stray.any():
+        stray[stray] = list(map(is_stray, _typed(block, np.flatnonzero(stray))))
     return stray
 
 
-def _row(block: Block, row: int) -> list[str]:
-    return [(as_text(column[row : row + 1])[0].as_py() or "").strip() for column in block.cells.columns]
+def _foot_start(block: Block) -> int:
+    """Totals and footnotes are in the last rows. An empty row sets them apart, if the table has no other."""
+    block = Block(block.cells.select(range(min(block.cells.num_columns, JUDGED_COLUMNS))), block.rows)
+    start, gaps = len(block.rows), _after_gaps(block)
+    highest = max(1, start - LONGEST_FOOT)
+    while start > highest and _ends_in_foot(block.part(0, start), len(gaps) == 1 and highest <= gaps[0] < start):
+        start -= 1
+    return start
 
 
-class _Foot:
-    """The last rows of a table, where totals and footnotes are."""
+def _ends_in_foot(block: Block, is_apart: bool) -> bool:
+    last = len(block.rows) - 1
+    filled = {i: cell for i, cell in enumerate(_typed(block.part(last, last + 1), [0])[0]) if cell}
+    values = {i: cell for i, cell in filled.items() if cells.is_value(cell)}
+    words = {i: cell for i, cell in filled.items() if i not in values and not cells.is_marker(cell) and cell[0] != "="}
+    if not words:  # totals need no label, if they add up
+        is_sum = all(cell.upper().startswith("=SUM(") for cell in filled.values())
+        return 0 not in filled and (is_sum or (len(values) >= 2 and _agreement(block, values, np.sum) == 1))
+    position, label = next(iter(words.items()))
+    if position != min(filled):
+        return False
+    above = pc.utf8_trim_whitespace(as_text(block.cells.column(position)[:last])).drop_null()
+    if pc.any(pc.equal(above, label)).as_py():
+        return False
+    is_odd = sum(map(cells.is_value, above[:50].to_pylist())) > 0.8 * len(above[:50])
+    if _TOTAL.fullmatch(label) and len(words) == 1:
+        return True
+    for name, statistic in _STATISTICS.items():
+        if len(filled) > len(words) and re.fullmatch(rf"(?i)({name})[.:]?", label):
+            if not values:
+                return any(cell[0] == "=" for cell in filled.values())
+            return is_odd or _agreement(block, values, statistic) >= 0.5
+    is_wide = block.cells.num_columns > 2
+    if REMARK.match(label) and not label[1:].isdigit():
+        return (is_apart and len(values) <= 1) or (not values and (is_odd or (is_wide and len(words) == 1)))
+    return len(filled) == 1 and ((is_wide and is_apart) or (is_odd and (" " in label or is_apart)))
 
-    def __init__(self, block: Block) -> None:
-        self.block = Block(block.cells.select(range(min(block.cells.num_columns, 200))), block.rows)
 
-    def start(self) -> int:
-        n_rows = start = len(self.block.rows)
-        while start > max(1, n_rows - LONGEST_FOOT) and self._is_foot(start - 1):
-            start -= 1
-        return start
-
-    def _is_foot(self, row: int) -> bool:
-        filled = {i: cell for i, cell in enumerate(_row(self.block, row)) if cell}
-        values = {i: cell for i, cell in filled.items() if cells.is_value(cell)}
-        words = {
-            i: cell for i, cell in filled.items() if i not in values and not cells.is_marker(cell) and cell[0] != "="
-        }
-        if not words:  # totals need no label, if they add up
-            is_sum = all(cell.upper().startswith("=SUM(") for cell in filled.values())
-            return 0 not in filled and (is_sum or (len(values) >= 2 and self._agreement(row, values, np.sum) == 1))
-        position, label = next(iter(words.items()))
-        if position != min(filled) or self._occurrences(position, label) > 1:
-            return False
-        is_odd = self._is_measured(position, row)
-        if _TOTAL.fullmatch(label) and len(words) == 1:
-            return True
-        for name, statistic in _STATISTICS.items():
-            if len(filled) > len(words) and re.fullmatch(rf"(?i)({name})[.:]?", label):
-                if not values:
-                    return any(cell[0] == "=" for cell in filled.values())
-                return is_odd or self._agreement(row, values, statistic) >= 0.5
-        is_wide, is_apart = self.block.cells.num_columns > 2, self._is_apart(row)
-        if REMARK.match(label) and not label[1:].isdigit():
-            return (is_apart and len(values) <= 1) or (not values and (is_odd or (is_wide and len(words) == 1)))
-        return len(filled) == 1 and ((is_wide and is_apart) or (is_odd and (" " in label or is_apart)))
-
-    def _occurrences(self, position: int, label: str) -> int:
-        return pc.sum(pc.equal(pc.utf8_trim_whitespace(as_text(self.block.cells.column(position))), label)).as_py() or 0
-
-    def _is_measured(self, position: int, row: int) -> bool:
-        above = as_text(self.block.cells.column(position)[: min(row, 50)]).drop_null().to_pylist()
-        return sum(cells.is_value(cell.strip()) for cell in above) > 0.8 * len(above)
-
-    def _is_apart(self, row: int) -> bool:
-        """Whether empty rows part the last rows, down to this one, from a table that has no others."""
-        return len(self._gaps) == 1 and max(1, len(self.block.rows) - LONGEST_FOOT) <= self._gaps[0] <= row
-
-    @cached_property
-    def _gaps(self) -> Array:
-        return (np.flatnonzero(np.diff(self.block.rows) > 1) + 1)[:2]
-
-    def _agreement(self, row: int, values: dict[int, str], statistic: Callable[[Array], float]) -> float:
-        """The share of a row's values that are a statistic of their columns, down to this row or one shortly above."""
-        agreeing = 0
-        for position in values:
-            text = cells.tidy_values(as_text(self.block.cells.column(position)[: row + 1]))
-            numbers = cells.parse_numbers(text, cells.decimal_mark(text[-200:]) or ".")
-            typed = re.search(r"[.,](\d{0,15})\D*$", values[position])
-            rounding = 0.51 * 10.0 ** -len(typed[1] if typed else "")
-            columns = [
-                part[np.abs(part) < 1e100] for part in (numbers[:end] for end in range(max(0, row - 6), row + 1))
-            ]
-            agreeing += any(
-                len(column) > 2 and numbers[row] != 0 and np.isclose(statistic(column), numbers[row], 1e-9, rounding)
-                for column in (columns[-1:] if statistic is np.sum else columns)
-            )
-        return agreeing / len(values)
+def _agreement(block: Block, values: dict[int, str], statistic: Callable[[Array], float]) -> float:
+    """The share of the last row's values that are a statistic of their columns, down to it or to shortly above it."""
+    agreeing = 0
+    for position, cell in values.items():
+        text = cells.tidy_values(as_text(block.cells.column(position)))
+        numbers = cells.parse_numbers(text, cells.decimal_mark(text[-200:]) or ".")
+        decimals = re.search(r"[.,](\d{0,15})\D*$", cell)
+        rounding = 0.51 * 10.0 ** -len(decimals[1] if decimals else "")
+        parts = (numbers[:-n_below] for n_below in range(1, 2 if statistic is np.sum else 8))
+        agreeing += bool(numbers[-1]) and any(
+            len(part) > 2 and np.isclose(statistic(part), numbers[-1], 1e-9, rounding)
+            for part in (part[np.abs(part) < 1e100] for part in parts)
+        )
+    return agreeing / len(values)

@@ -2,79 +2,88 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from pathlib import Path
 
 from ssl_core.errors import InputError
 from ssl_core.io import cells
-from ssl_core.io.formats.body import data_rows
-from ssl_core.io.formats.dialect import NO_QUOTE, SEPARATORS, Dialect, check_quotes, is_quoted_properly, sniff
+from ssl_core.io.formats.body import REMARK, data_rows
+from ssl_core.io.formats.dialect import NO_QUOTE, SEPARATORS, Dialect, sniff
 from ssl_core.io.formats.header import Header, find_header
-from ssl_core.io.formats.rows import Text
-from ssl_core.io.formats.unpacking import PIECE, lines_of
+from ssl_core.io.formats.rows import Row, split_rows
+from ssl_core.io.formats.text import Text
 from ssl_core.io.options import DecimalMark, ReadOptions
-from ssl_core.io.table import Block, Source, listed_rows
+from ssl_core.io.table import Block, Format, Source, listed_rows
 
 _USUAL_DECIMAL: dict[str, DecimalMark] = {",": ".", ";": ","}
+_FORMATS = {" ": Format.ALIGNED, "\t": Format.TSV}
 
 
-def open_delimited(path: Path, lines: list[str], options: ReadOptions, scratch: Path) -> Source:
+def open_delimited(text: Text, lines: list[str], options: ReadOptions) -> Source:
     dialect = sniff(lines)
-    if dialect == Dialect("\t") and _has_quotes(path) and not is_quoted_properly(dialect, lines_of(path)):
+    if dialect == Dialect("\t") and any('"' in piece for piece in text.pieces()) and not dialect.fits(text.lines()):
         dialect = Dialect("\t", NO_QUOTE)  # many programs write tabs with no quoting, so a quote is just text
-    rows, last_lines = _first_rows(path, dialect, len(lines) + (options.header or 0))
-    header = find_header(rows, options.header)
+    rows, heights = zip(*islice(dialect.checked_rows(text.lines()), len(lines) + (options.header or 0)), strict=True)
+    header = find_header(list(rows), options.header)
     header, width = _fit_header(header, [row for row in rows[header.n_above :] if any(row)])
     headings = header.names(width)
     notes = [f"Cells are separated by {SEPARATORS[dialect.separator]}."] * (width > 1) + header.notes
-    n_skipped = last_lines[header.n_above - 1] if header.n_above else 0
-    n_named = max((i + 1 for i, heading in enumerate(header.headings) if heading.strip()), default=width)
-    text = Text(path, dialect, n_skipped, list(headings), len(header.headings) or width, n_named)
-    if dialect.padded or dialect.escape or lines[0].endswith("\r"):
-        if not dialect.is_aligned:
-            check_quotes(dialect, islice(lines_of(path), n_skipped, None), n_skipped)
-        text = text.rewritten(dialect.split(islice(lines_of(path), n_skipped, None)), scratch)
 
     def blocks() -> Iterator[Block]:
-        short: set[int] = set()
-        typed = list(headings.values()) if header.headings else []
-        kept: list[int] = []
+        fitter = _Fitter(dialect, width, len(header.headings) or width, header.n_named or width)
+        split = split_rows(
+            text.pieces(sum(heights[: header.n_above])), dialect, header.n_above, [*headings], fitter.fit
+        )
+        short: list[int] = []
         n_rows = 0
-        for block in data_rows(text.blocks(short), typed, notes):
+        for block in data_rows(map(fitter.checked, split), header.headings, notes, fitter.remarks):
             n_rows += len(block.rows)
-            if short:
-                kept += filter(short.__contains__, block.rows.tolist())
-                short -= {row for row in short if row <= block.rows[-1]}
+            short += filter(fitter.short.__contains__, block.rows.tolist()) if fitter.short else []
             yield block
-        if kept:
-            notes.append(_judge_short_rows(kept, n_rows, n_named, dialect))
+        if short:
+            notes.append(_judge_short_rows(short, n_rows, fitter.least, dialect))
 
-    name = "space-aligned text" if dialect.separator == " " else "TSV" if dialect.separator == "\t" else "CSV"
-    return Source(name, blocks, notes, headings, _USUAL_DECIMAL.get(dialect.separator))
-
-
-def _has_quotes(path: Path) -> bool:
-    with path.open("rb") as file:
-        return any(b'"' in piece for piece in iter(partial(file.read, PIECE), b""))
+    kind = _FORMATS.get(dialect.separator, Format.CSV)
+    return Source(blocks, notes, headings, _USUAL_DECIMAL.get(dialect.separator), format=kind)
 
 
-def _first_rows(path: Path, dialect: Dialect, n_rows: int) -> tuple[list[list[str]], list[int]]:
-    """The first rows, and the line on which each ends."""
-    lines: list[str] = []
-    rows, last_lines = [], []
+@dataclass
+class _Fitter:
+    """Gives rows the table's width. One may fill `most` columns, and is short if it ends before the first `least`."""
 
-    def counted() -> Iterator[str]:
-        for line in lines_of(path):
-            lines.append(line)
-            yield line
+    dialect: Dialect
+    width: int
+    most: int
+    least: int
+    short: set[int] = field(default_factory=set)
+    remarks: list[int] = field(default_factory=list)
 
-    for row in islice(dialect.split(counted()), n_rows):
-        rows.append(row)
-        last_lines.append(len(lines))
-    if len(lines) > len(rows):
-        check_quotes(dialect, lines, 0)
-    return rows, last_lines
+    def fit(self, number: int, row: list[str]) -> Row:
+        if len(row) == self.width or not row:
+            return number, row or [""] * self.width
+        line = self.dialect.separator.join(row)
+        if line.startswith(("# ", "```")):
+            self.remarks.append(number)
+            return self.fit(number, [])
+        if any(cell.strip() for cell in row[self.most :]):
+            if not REMARK.match(line) or line[1:2].isdigit():
+                raise self._too_long(number)
+            row = [line]
+        if len(row) < self.least:
+            self.short.add(number)
+        return number, (row + [""] * self.width)[: self.width]
+
+    def checked(self, block: Block) -> Block:
+        for column in block.cells.columns[self.most :]:
+            if (filled := cells.matches(column, r"\S")).any():
+                raise self._too_long(block.rows[filled][0])
+        return block
+
+    def _too_long(self, number: int) -> InputError:
+        return InputError(
+            f"The table has {self.most} columns, but row {number} has more cells. "
+            "Put quotes around a cell that holds the separator, or name every column."
+        )
 
 
 def _fit_header(header: Header, rows: list[list[str]]) -> tuple[Header, int]:
@@ -88,7 +97,7 @@ def _fit_header(header: Header, rows: list[list[str]]) -> tuple[Header, int]:
         counts_up = firsts in ([str(i) for i in range(start, len(rows) + start)] for start in (0, 1))
         if counts_up or (len(set(firsts)) == len(rows) > 2 and not any(map(cells.is_value, firsts))):
             note = "The header has no cell for the first column, which names the rows."
-            return Header(["", *header.headings], header.n_above, [*header.notes, note]), usual
+            return replace(header, headings=["", *header.headings], notes=[*header.notes, note]), usual
     return header, max(usual, len(header.headings))
 
 

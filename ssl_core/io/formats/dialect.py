@@ -8,6 +8,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -55,9 +56,33 @@ class Dialect:
             return (_WIDE_GAP.split(line.strip()) for line in lines)
         if self.is_aligned:
             return (self._words(line) for line in lines)
-        return self.reader(lines)
+        return self._reader(lines)
 
-    def reader(self, lines: Iterable[str], strict: bool = False) -> csv.Reader:  # type: ignore[name-defined]
+    def checked_rows(self, lines: Iterable[str], last: int = 0) -> Iterator[tuple[list[str], int]]:
+        """Each row below row `last`, with the number of its lines. A stray quote may not swallow the rows after it."""
+        taken: list[str] = []
+        with suppress(csv.Error):
+            for row in self.split(taken.append(line) or line for line in lines):  # type: ignore[func-returns-value]
+                if len(taken) > 1 and not self.fits(taken):
+                    break
+                yield row, len(taken)
+                last += len(taken)
+                taken.clear()
+        if taken:
+            raise InputError(
+                f"A quote ({self.quote}) opens on line {last + 1} and is not closed there, so the rows after it "
+                "would be lost. Close it, or remove it."
+            )
+
+    def fits(self, lines: Iterable[str]) -> bool:
+        """Whether each quote closes where its cell ends."""
+        try:
+            deque(self._reader(lines, strict=True), maxlen=0)
+        except csv.Error:
+            return False
+        return True
+
+    def _reader(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
         return csv.reader(
             lines,
             delimiter=self.separator,
@@ -68,7 +93,7 @@ class Dialect:
         )
 
     def _words(self, line: str) -> list[str]:
-        return next(self.reader([line.expandtabs(1).strip()])) if self.quote in line else line.split()
+        return next(self._reader([line.expandtabs(1).strip()])) if self.quote in line else line.split()
 
     def _cut(self, line: str) -> list[str]:
         if any(line[start - 1 : start].strip() for start in self.starts[1:]):
@@ -110,39 +135,15 @@ def _with_quoting(dialect: Dialect, lines: list[str], text: str) -> Dialect:
     edge = f"[{re.escape(dialect.separator)}\r\n]"
     if '"' not in text and len(re.findall(rf"(?:^|{edge}) *'[^'\r\n]*'(?={edge}|$)", text)) >= max(2, len(lines) / 2):
         dialect = replace(dialect, quote="'")
-    if re.search(f"{re.escape(dialect.separator)} +{dialect.quote}", text):
-        dialect = _if_better(dialect, replace(dialect, padded=True), lines)
-    if f"\\{dialect.quote}" in text:
-        dialect = _if_better(dialect, replace(dialect, escape="\\"), lines)
-    return dialect
 
-
-def _if_better(plain: Dialect, other: Dialect, lines: list[str]) -> Dialect:
     def faults(dialect: Dialect) -> int:
         return sum(cell.count(dialect.quote) + cell.count("\\") for row in dialect.split(lines) for cell in row)
 
-    return other if faults(other) < faults(plain) and not misquoted_line(other, lines[:-1]) else plain
-
-
-def is_quoted_properly(dialect: Dialect, lines: Iterable[str]) -> bool:
-    try:
-        deque(dialect.reader(lines, strict=True), maxlen=0)
-    except csv.Error:
-        return False
-    return True
-
-
-def misquoted_line(dialect: Dialect, lines: Iterable[str]) -> int | None:
-    """The line on which a quote opens that swallows the lines after it, if there is one."""
-    reader = dialect.reader(lines, strict=True)
-    while True:
-        first = reader.line_num + 1
-        try:
-            if next(reader, None) is None:
-                return None
-        except csv.Error:
-            if reader.line_num > first:
-                return first
+    for sign, change in [(f"{dialect.separator} +", {"padded": True}), (r"\\", {"escape": "\\"})]:
+        other = replace(dialect, **change)  # type: ignore[arg-type]
+        if re.search(sign.replace("|", "[|]") + dialect.quote, text) and faults(other) < faults(dialect):
+            dialect = other if other.fits(lines[:-1]) or not dialect.fits(lines[:-1]) else dialect
+    return dialect
 
 
 def _regularity(dialect: Dialect, lines: list[str]) -> float:
@@ -177,11 +178,3 @@ def _column_starts(lines: list[str]) -> tuple[int, ...]:
     ends = np.flatnonzero(used[:-1] & ~used[1:]) + 1
     is_aligned = len(ends) + 1 >= usual or sum(bool(_WIDE_GAP.search(row.strip())) for row in rows) > len(rows) / 2
     return (0, *(ends + 1).tolist()) if len(ends) and is_aligned else ()
-
-
-def check_quotes(dialect: Dialect, lines: Iterable[str], n_skipped: int) -> None:
-    if line := misquoted_line(dialect, lines):
-        raise InputError(
-            f"A quote ({dialect.quote}) opens on line {n_skipped + line} and is not closed there, so the rows after it "
-            "would be lost. Close it, or remove it."
-        )

@@ -26,6 +26,11 @@ class Header:
     n_above: int
     notes: list[str]
 
+    @property
+    def n_named(self) -> int:
+        """The columns up to the last that has a heading."""
+        return max((i + 1 for i, heading in enumerate(self.headings) if heading.strip()), default=0)
+
     def names(self, width: int) -> dict[str, str]:
         """Each of `width` columns' name, with its heading. With no header at all, the two are the same."""
         headings = self.headings[:width] + [""] * (width - len(self.headings))

@@ -3,8 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
+from itertools import accumulate, batched
 from typing import Any
 
 import numpy as np
@@ -12,53 +11,52 @@ import pyarrow as pa
 
 from ssl_core.errors import InputError
 from ssl_core.io import limits
+from ssl_core.io.formats import explaining_damage
 from ssl_core.io.formats.objects import as_column
-from ssl_core.io.formats.unpacking import lines_of
+from ssl_core.io.formats.text import Text
 from ssl_core.io.names import column_names
-from ssl_core.io.table import Block, Source
+from ssl_core.io.table import Block, Format, Source
 
 BLOCK_ROWS = 10_000
+_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([][{}])')
 
 
 def is_json(start: str) -> bool:
     return bool(re.match(r'\s*((//|#|```).*\s+)*+(\[\s*)?\{\s*["}]', start))
 
 
-def open_json(path: Path, start: str) -> Source:
+def open_json(text: Text, start: str) -> Source:
     is_list = start.lstrip().startswith("[")
 
+    def records() -> Iterator[tuple[int, Any]]:
+        if is_list:
+            return enumerate(_parse("".join(text.pieces()), 1), 1)
+        lines = ((number, line) for number, line in enumerate(text.lines(), 1) if line.strip())
+        return ((number, _parse(line, number)) for number, line in lines if not line.startswith(("//", "#", "```")))
+
     def blocks() -> Iterator[Block]:
-        records, keys = _list_items(path) if is_list else _lines(path), {}
-        try:
-            while some := [(number, _flat(record, number)) for number, record in islice(records, BLOCK_ROWS)]:
-                numbers, rows = zip(*some, strict=True)
-                for row in rows:
-                    keys.update(row)
-                limits.check_shape(len(rows), len(keys), limits.MOST_SPARSE_CELLS)
-                columns = [as_column([row.get(key) for row in rows]) for key in keys]
-                yield Block(pa.table(columns, column_names(keys)), np.array(numbers))
-        except (RecursionError, UnicodeError) as error:
-            raise InputError("It is nested too deeply, or holds half of a character. Save it again.") from error
+        keys: dict[str, Any] = {}
+        for some in batched(records(), BLOCK_ROWS, strict=False):
+            rows = [_flat(record, number) for number, record in some]
+            for row in rows:
+                keys.update(row)
+            limits.check_shape(len(rows), len(keys), limits.MOST_SPARSE_CELLS)
+            with explaining_damage("JSON"):  # it may hold half of a character
+                cells = pa.table([as_column([row.get(key) for row in rows]) for key in keys], column_names(keys))
+            yield Block(cells, np.array([number for number, _ in some]))
 
-    return Source("JSON" if is_list else "JSON Lines", blocks)
-
-
-def _lines(path: Path) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(lines_of(path), 1):
-        if line.strip() and not line.startswith(("//", "#", "```")):
-            yield number, _parse(line, number)
-
-
-def _list_items(path: Path) -> Iterator[tuple[int, Any]]:
-    yield from enumerate(_parse(path.read_text(encoding="utf-8"), 1), 1)
+    return Source(blocks, format=Format.JSON if is_list else Format.JSON_LINES)
 
 
 def _parse(text: str, first_line: int) -> Any:
+    if text.count("[") + text.count("{") > limits.MOST_DEPTH:  # or else the size of the stack would set the limit
+        depths = accumulate(1 if bracket in "[{" else -1 for bracket in _BRACKET.findall(text) if bracket)
+        if max(depths, default=0) > limits.MOST_DEPTH:
+            raise InputError(f"Line {first_line} is nested past the limit of {limits.MOST_DEPTH} levels.")
     try:
         return json.loads(text.rstrip())
     except ValueError as error:
-        line = first_line + getattr(error, "lineno", 1) - 1
-        cause = getattr(error, "msg", error)
+        line, cause = first_line + getattr(error, "lineno", 1) - 1, getattr(error, "msg", error)
         raise InputError(f"Line {line} is not valid JSON ({cause}). Give one whole object a line.") from error
 
 

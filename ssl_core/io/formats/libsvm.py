@@ -6,16 +6,15 @@ scikit-learn's reader would do, but for a second of imports, and for having no w
 import re
 from array import array
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
+lazy from scipy import sparse
 
 from ssl_core.errors import InputError
 from ssl_core.io import limits
-from ssl_core.io.formats.unpacking import lines_of
-from ssl_core.io.table import Block, Source
+from ssl_core.io.formats.text import Text
+from ssl_core.io.table import Block, Format, Source
 
 LABEL, FEATURE = "label", "feature_"
 BLOCK_CELLS = 4_000_000
@@ -30,8 +29,8 @@ def is_libsvm(lines: list[str]) -> bool:
     )
 
 
-def open_libsvm(path: Path) -> Source:
-    labels, numbers, matrix = _parse(path)
+def open_libsvm(text: Text) -> Source:
+    labels, numbers, matrix = _parse(text)
     first = 0 if (matrix.indices == 0).any() else 1
     names = [LABEL, *(f"{FEATURE}{index}" for index in range(first, matrix.shape[1]))]
 
@@ -43,12 +42,12 @@ def open_libsvm(path: Path) -> Source:
             yield Block(pa.table([pa.array(labels[rows], pa.string()), *features], names), np.array(numbers[rows]))
 
     notes = [f"Features are named by their index, from {first}. One that a row leaves out is 0."]
-    return Source("libsvm", blocks, notes, usual_decimal=".", target=LABEL, zero_if_absent=FEATURE)
+    return Source(blocks, notes, format=Format.LIBSVM, usual_decimal=".", target=LABEL, zero_if_absent=FEATURE)
 
 
-def _parse(path: Path) -> tuple[list[str | None], list[int], sparse.csr_array]:
+def _parse(text: Text) -> tuple[list[str | None], list[int], sparse.csr_array]:
     labels, numbers, indices, values, starts = [], [], array("q"), array("d"), [0]
-    for number, line in enumerate(lines_of(path), 1):
+    for number, line in enumerate(text.lines(), 1):
         if not (words := line.partition("#")[0].split()):
             continue
         labels.append(None if ":" in words[0] else words.pop(0))

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ssl_core.io.formats.objects import as_column, is_vectors
 from ssl_core.io.frames import any_frame
 from ssl_core.io.names import column_names, heading_of
-from ssl_core.io.table import FRAME, Block, Source
+from ssl_core.io.table import Block, Format, Source
 
 
 def open_frame(frame: Any) -> Source:
@@ -25,7 +25,7 @@ def open_frame(frame: Any) -> Source:
     block = Block(pa.table(columns, names), rows)
     categories = tuple(field.name for field in block.cells.schema if pa.types.is_dictionary(field.type))
     headed = dict(zip(names, headings, strict=True))
-    return Source(FRAME, lambda: iter([block]), headings=headed, usual_decimal=".", categories=categories)
+    return Source(lambda: iter([block]), [], headed, ".", format=Format.FRAME, categories=categories)
 
 
 def _as_arrow(column: pd.Series) -> pa.Array | pa.ChunkedArray:

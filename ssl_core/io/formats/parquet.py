@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,69 +11,45 @@ import pyarrow.parquet as pq
 
 from ssl_core.errors import InputError
 from ssl_core.io import limits
-from ssl_core.io.formats.objects import as_text
+from ssl_core.io.formats import explaining_damage
 from ssl_core.io.names import column_names
-from ssl_core.io.table import PARQUET, Block, Source
+from ssl_core.io.table import Block, Format, Source
 
 BLOCK_CELLS = 2_000_000
 SUFFIXES = ("", ".parquet", ".parq", ".pq")
+_ROW_NUMBERS = pa.field("__index_level_0__", pa.int64())
+"""pandas adds these, and they are no column."""
 
 
 def open_parquet(path: Path) -> Source:
     parts = _parts(path) if path.is_dir() else {path: {}}
-    with _explaining_damage():
+    with explaining_damage("Parquet"):
         files = [pq.read_metadata(part) for part in parts]
-        schemas = [file.schema.to_arrow_schema() for file in files]
-        limits.check_shape(sum(file.num_rows for file in files), max(map(len, schemas)))
+        first, *others = schemas = [file.schema.to_arrow_schema() for file in files]
+        limits.check_shape(sum(file.num_rows for file in files), len(first))
         size = sum(file.row_group(i).total_byte_size for file in files for i in range(file.num_row_groups))
         limits.check_bytes(size, sum(part.stat().st_size for part in parts))
-        places = [_positions(schema) for schema in schemas]
-    for part, positions in zip(parts, places, strict=True):
-        if odd := positions.keys() ^ places[0].keys():
-            raise InputError(f"{part.name} and the first part differ in the column {min(odd)!r}. Move it elsewhere.")
-    types = {
-        name: _common_type({schema.field(place[name]).type for schema, place in zip(schemas, places, strict=True)})
-        for name in places[0]
-    }
-    keys = [key for key in dict.fromkeys(key for values in parts.values() for key in values) if key not in types]
+        for part, schema in zip(parts, schemas, strict=True):
+            if odd := (set(schema.names) ^ set(first.names)) - {_ROW_NUMBERS.name}:
+                raise InputError(
+                    f"{part.name} and the first part differ in the column {min(odd)!r}. Move it elsewhere."
+                )
 
     def blocks() -> Iterator[Block]:
         n_rows = 0
-        for (part, values), positions in zip(parts.items(), places, strict=True):
-            with _explaining_damage(), pq.ParquetFile(part, pre_buffer=False) as file:
-                for batch in file.iter_batches(max(256, BLOCK_CELLS // max(1, len(types)))):
+        for part, keys in parts.items():
+            with explaining_damage("Parquet"), pq.ParquetFile(part, pre_buffer=False) as file:
+                for batch in file.iter_batches(max(256, BLOCK_CELLS // max(1, len(first)))):
                     batch.validate(full=True)
-                    columns = [_as_type(batch.column(positions[name]), kind) for name, kind in types.items()]
-                    columns += [pa.repeat(pa.scalar(values.get(key), pa.string()), len(batch)) for key in keys]
-                    yield Block(pa.table(columns, [*types, *keys]), n_rows + 1 + np.arange(len(batch)))
+                    batch = batch.select([i for i, field in enumerate(batch.schema) if field != _ROW_NUMBERS])
+                    columns = {key: pa.repeat(pa.scalar(value, pa.string()), len(batch)) for key, value in keys.items()}
+                    own = dict(zip(column_names(batch.schema.names), batch.columns, strict=True))
+                    yield Block(pa.table(own | columns | own), n_rows + 1 + np.arange(len(batch)))
                     n_rows += len(batch)
 
     notes = [f"The folder's {len(parts)} parts are read in the order of their names."] * (len(parts) > 1)
-    typed = schemas[0].names
-    return Source(PARQUET, blocks, notes, {name: typed[i] for name, i in places[0].items()})
-
-
-def _positions(schema: pa.Schema) -> dict[str, int]:
-    """Each column's, by its name. The unnamed row numbers that pandas adds are no column."""
-    return {
-        name: i
-        for i, (name, field) in enumerate(zip(column_names(schema.names), schema, strict=True))
-        if not (name == "__index_level_0__" and pa.types.is_integer(field.type))
-    }
-
-
-def _common_type(types: set[pa.DataType]) -> pa.DataType:
-    """Parts that were saved one by one may differ, as when only some have blanks among their integers."""
-    if len(types) == 1:
-        return types.pop()
-    try:
-        return pa.unify_schemas([pa.schema({"": kind}) for kind in types], promote_options="permissive").types[0]
-    except pa.ArrowTypeError, pa.ArrowInvalid:
-        return pa.string()
-
-
-def _as_type(column: pa.Array, kind: pa.DataType) -> pa.Array:
-    return column if column.type == kind else (as_text(column) if kind == pa.string() else column).cast(kind)
+    headings = dict(zip(column_names(first.names), first.names, strict=True))
+    return Source(blocks, notes, headings, format=Format.PARQUET, has_schema=all(other == first for other in others))
 
 
 def _parts(folder: Path) -> dict[Path, dict[str, str | None]]:
@@ -88,11 +63,3 @@ def _parts(folder: Path) -> dict[Path, dict[str, str | None]]:
     if not parts:
         raise InputError("It is a folder with no Parquet parts in it. Name the table's own file.")
     return parts
-
-
-@contextmanager
-def _explaining_damage() -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(f"It is damaged, cut short or not Parquet ({error}). Save it again.") from error

@@ -8,13 +8,13 @@ import pytest
 from ssl_core import read_table
 from ssl_core.errors import InputError
 from ssl_core.io import limits, reading
-from ssl_core.io.formats import rows
+from ssl_core.io.formats import text
 from tests.support.fuzzing import SEEDS, mutate, try_to_use
 
 
 def test_chunks_are_typed_by_the_whole_file(save, monkeypatch):
     monkeypatch.setattr(reading, "CHUNK_ROWS", 10)
-    monkeypatch.setattr(rows, "PIECE_BYTES", 50)
+    monkeypatch.setattr(text, "PIECE", 50)
     early = "code;x;day;late;n;both;\n" + "7;1.234;01/02/2020;;1;1.5;\n" * 35
     path = save(early + "007;1.234,5;13/02/2020;2020-01-05;;2,5;\nTotal;1;;;;;\n")
     chunks = [table.frame for table in reading.iter_tables(path)]
@@ -55,6 +55,7 @@ def test_mistakes_in_the_call_are_explained(save, tmp_path):
 )
 def test_limits(read, monkeypatch, limit, most):
     monkeypatch.setattr(limits, limit, most)
+    monkeypatch.setattr(text, "PIECE", 4)
     with pytest.raises(InputError, match="limit"):
         read("a,b\n" + "1,2\n" * 5)
 

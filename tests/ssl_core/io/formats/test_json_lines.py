@@ -14,7 +14,13 @@ def test_keys_and_types_may_vary_from_row_to_row(read, monkeypatch, block_rows):
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"), [('{"x": ', "Line 2 is not valid"), ("[1]", "Row 2"), ("[" * 9999, "nested")]
+    ("line", "cause"),
+    [
+        ('{"x": ', "Line 2 is not valid"),
+        ("[1]", "Row 2"),
+        ("[" * 101 + "]" * 101, "nested"),
+        pytest.param("[" * 999_999, "nested", id="deep"),
+    ],
 )
 def test_a_damaged_line_is_refused(read, line, cause):
     with pytest.raises(InputError, match=cause):

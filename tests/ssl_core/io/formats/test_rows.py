@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssl_core.errors import InputError
-from ssl_core.io.formats import rows
+from ssl_core.io.formats import text as text_module
 
 FULL = "a,b,c\n" + "1.5,2,3\n" * 20
 
@@ -48,7 +48,7 @@ def test_an_inch_mark_is_no_quote(read):
 
 @given(st.lists(st.text('ab ,;"\n', max_size=12), min_size=1, max_size=30), st.integers(1, 60))
 def test_any_text_survives_wherever_the_pieces_are_cut(read, monkeypatch, texts, piece_bytes):
-    monkeypatch.setattr(rows, "PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr(text_module, "PIECE", piece_bytes)
     texts, file = [f"x{text}x" for text in texts], io.StringIO()
     csv.writer(file).writerows([("n", "text", "m"), *((i, text, 0.5) for i, text in enumerate(texts))])
     assert read(file.getvalue())["text"] == texts

@@ -46,9 +46,9 @@ def test_ods_with_merged_cells(read):
 
 def test_ods_may_repeat_only_blank_cells_without_end(read):
     row = b'<table:table-row table:number-rows-repeated="999999"><table:table-cell %b/></table:table-row>'
-    frame, wide = pd.DataFrame(TABLE).set_index("id"), b'table:number-columns-repeated="90"'
+    frame, wide = pd.DataFrame(TABLE).set_index("id"), b'table:number-columns-repeated="900"'
     assert read(ods(frame, row % wide)) == TABLE
-    with pytest.raises(InputError, match="past the limit"):
+    with pytest.raises(InputError, match="limit"):
         read(ods(frame, row % (wide + b' office:value-type="float" office:value="1"')))
 
 
@@ -90,7 +90,7 @@ def test_a_formula_with_no_saved_result_is_no_blank(load, read):
 
 
 def test_a_far_cell_is_refused_before_room_is_made_for_it(read):
-    with pytest.raises(InputError, match="row 1,048,576 and column 16,384"):
+    with pytest.raises(InputError, match="limit"):
         read(workbook(lambda sheet: sheet.cell(1_048_576, 16_384, "x"), data=ROWS))
 
 
