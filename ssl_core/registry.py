@@ -39,11 +39,45 @@ METHODS: dict[Task, dict[str, str]] = {
     },
 }
 
+FITTED_ATTRIBUTES = """\
+transduction_ : ndarray of shape (n_rows,)
+    The given label of each training row, or else the final model's answer.
+labeled_iter_ : ndarray of shape (n_rows,)
+    The iteration that labelled each row: 0 if it was given, and -1 if none did.
+n_iter_ : int
+    The number of iterations that were run.
+stop_reason_ : str
+    Why the loop ended.
+model_ : Model
+    The final model. ``model_.describe(features_)`` explains it.
+features_ : Features
+    What the model's input columns stand for.
+n_features_in_ : int
+    The number of columns seen in `fit`.
+"""
+CLASSIFIER_ATTRIBUTES = """\
+classes_ : ndarray of shape (n_classes,)
+    Sorted, as the columns of `predict_proba` are.
+label_distributions_ : ndarray of shape (n_rows, n_classes)
+    The probabilities behind `transduction_`.
+"""
+
 
 @dataclass_transform(eq_default=False)
 def method[T: type](tag: str) -> Callable[[T], T]:
-    """Declare an estimator whose fields are its parameters, and which is stored under `tag`."""
-    return lambda cls: stored(tag)(dataclass(cls, repr=False, eq=False))
+    """Declare an estimator whose fields are its parameters, and which is stored under `tag`.
+
+    Its docstring gains the attributes that every fitted method has.
+    """
+
+    def declare(cls: T) -> T:
+        before, references, after = (cls.__doc__ or "").partition("\nReferences\n")
+        heading = "" if "\nAttributes\n" in before else "\nAttributes\n----------\n"
+        attributes = FITTED_ATTRIBUTES + CLASSIFIER_ATTRIBUTES * hasattr(cls, "predict_proba")
+        cls.__doc__ = before + heading + attributes + references + after
+        return stored(tag)(dataclass(cls, repr=False, eq=False))
+
+    return declare
 
 
 def check_method_name(method: Any) -> None:

@@ -24,7 +24,6 @@ from ssl_core.utils.parameters import Seed
 
 N_CLUSTERINGS, N_FOLDS = 24, 10
 MOST_CLUSTERS = 256
-ROWS_PER_CLUSTER = 3
 SAMPLE_PER_CLUSTER, SMALLEST_SAMPLE = 20, 1000
 LLOYD_STEPS = 10
 LOANS = np.array([0.2, 0.1, 0.05, 0.025])
@@ -62,12 +61,20 @@ class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
 
     Parameters
     ----------
-    n_clusters : by default, clusterings of many sizes all vote, each by how well it predicts a label left out.
-    n_components : cluster this many principal components, and not the scaled features.
-    random_state : the seed of the first centres.
+    n_clusters : int or None, default=None
+        By default, clusterings of many sizes all vote, each by how well it predicts held-out labels.
+    n_components : int or None, default=None
+        Cluster this many principal components, and not the scaled features.
+    random_state : int or None, default=0
+        The seed of the first centres.
+
+    References
+    ----------
+    .. [1] X. Zhu and A. Goldberg, "Introduction to Semi-Supervised Learning", 2009, chapter 3.
 
     Examples
     --------
+    >>> from ssl_core import ClusterLabelClassifier
     >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
     >>> y = ["low", None, None, None, None, None, None, "high"]
     >>> ClusterLabelClassifier(n_clusters=2).fit(X, y).transduction_.tolist()
@@ -83,7 +90,7 @@ class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
     def prepare(self, X: Matrix, features: Features) -> ClusterGeometry:
         projection = fit_components(X, features, self.n_components) if self.n_components else fit_denoising(X, features)
         points = projection.apply(X)
-        most = np.clip(len(points) // ROWS_PER_CLUSTER, 2, MOST_CLUSTERS)
+        most = np.clip(len(points), 2, MOST_CLUSTERS)
         sizes = [self.n_clusters] if self.n_clusters else np.geomspace(2, most, N_CLUSTERINGS).round().astype(int)
         centres = thread_map(lambda i: _k_means(points, sizes[i], derive_seed(self.random_state, i)), range(len(sizes)))
         clusters = tuple(cluster_of(points, each) for each in centres)

@@ -23,14 +23,34 @@ class CoEMNaiveBayes(TwoViewMethod):
 
     Parameters
     ----------
-    views : two lists of feature indices. By default two text columns, or else halves of the features.
-    split : how to halve the features: so that the halves are as ``independent`` as possible, or at ``random``.
-    alpha : the smoothing of word frequencies, as a share of the length of a text.
-    unlabeled_weight : what an unlabelled row counts for. A labelled row counts for 1.
-    balance : hold U's classes to the proportions of L. Without it, one class may swallow the others.
-    max_iter : the most iterations, in each of which both views learn once.
-    tol : stop once no more than this share of U's probability moves in an iteration.
-    random_state : the seed of a random split.
+    views : list of two lists of int or None, default=None
+        Two lists of feature indices. By default two text columns, or else halves of the features.
+    split : {"independent", "random"}, default="independent"
+        How to halve the features: so that the halves are as ``independent`` as possible, or at ``random``.
+    alpha : float, default=0.1
+        The smoothing of word frequencies, as a share of the length of a text.
+    unlabeled_weight : float, default=1.0
+        What an unlabelled row counts for. A labelled row counts for 1.
+    balance : bool, default=True
+        Hold U's classes to the proportions of L. Without it, one class may swallow the others.
+    max_iter : int, default=10
+        The most iterations, in each of which both views learn once.
+    tol : float, default=1e-3
+        Stop once no more than this share of U's probability moves in an iteration.
+    random_state : int or None, default=0
+        The seed of a random split.
+
+    References
+    ----------
+    .. [1] K. Nigam and R. Ghani, "Analyzing the effectiveness and applicability of co-training", CIKM 2000.
+
+    Examples
+    --------
+    >>> from ssl_core import CoEMNaiveBayes
+    >>> X = [[0, 1], [1, 0], [2, 3], [3, 2], [10, 11], [11, 10], [12, 13], [13, 12]]
+    >>> y = ["low", None, None, None, None, None, None, "high"]
+    >>> CoEMNaiveBayes(views=[[0], [1]]).fit(X, y).transduction_.tolist()
+    ['low', 'low', 'low', 'low', 'high', 'high', 'high', 'high']
     """
 
     text_encoding = "counts"

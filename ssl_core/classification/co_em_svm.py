@@ -77,18 +77,38 @@ class CoEMSVM(TwoViewMethod):
 
     Parameters
     ----------
-    views : two lists of feature indices. By default two text columns, or else halves of the features.
-    split : how to halve the features: so that the halves are as ``independent`` as possible, or at ``random``.
-    C : the cost of a labelled row, where rows have length 1.
-    unlabeled_weight : C_S in the last iteration.
-    own_share : how much a view's own decision function counts in labelling U for it. It keeps the other view
-        from teaching what it cannot see. By default 0 for two texts, as in the paper, and otherwise 0.45.
-    max_iter : the number of iterations, in each of which both views learn once.
-    random_state : the seed of a random split.
+    views : list of two lists of int or None, default=None
+        Two lists of feature indices. By default two text columns, or else halves of the features.
+    split : {"independent", "random"}, default="independent"
+        How to halve the features: so that the halves are as ``independent`` as possible, or at ``random``.
+    C : float, default=1.0
+        The cost of a labelled row, where rows have length 1.
+    unlabeled_weight : float, default=0.1
+        C_S in the last iteration.
+    own_share : float or None, default=None
+        How much a view's own decision function counts in labelling U for it. It keeps the other view from teaching what
+        it cannot see. By default 0 for two texts, as in the paper, and otherwise 0.45.
+    max_iter : int, default=10
+        The number of iterations, in each of which both views learn once.
+    random_state : int or None, default=0
+        The seed of a random split.
 
     Attributes
     ----------
-    gaussians_ : for each view, the `DecisionGaussians` of its final decision values.
+    gaussians_ : tuple of DecisionGaussians
+        For each view, the model of its final decision values.
+
+    References
+    ----------
+    .. [1] U. Brefeld and T. Scheffer, "Co-EM support vector learning", ICML 2004.
+
+    Examples
+    --------
+    >>> from ssl_core import CoEMSVM
+    >>> X = [[0, 1], [1, 0], [2, 3], [3, 2], [10, 11], [11, 10], [12, 13], [13, 12]]
+    >>> y = ["low", None, None, None, None, None, None, "high"]
+    >>> CoEMSVM(views=[[0], [1]]).fit(X, y).transduction_.tolist()
+    ['low', 'low', 'low', 'low', 'high', 'high', 'high', 'high']
     """
 
     text_encoding = "tfidf"
@@ -114,6 +134,8 @@ class CoEMSVM(TwoViewMethod):
     def start(self, geometry: ViewGeometry, y: Array) -> State:
         state, rows = State.initial(y), np.flatnonzero(~np.isnan(y))
         costs = self.C * geometry.weights(state)[rows]
+        if state.given.all() and _are_texts(geometry):  # with no U to balance, a few texts lean to the largest class
+            costs /= state.n_classes * class_priors(geometry, state)[y.astype(np.intp)]
         machines = [fit_svm(part.scaled[rows], y[rows], state.n_classes, costs) for part in geometry.parts]
         return replace(state, arrays=_as_arrays(machines))
 
@@ -148,7 +170,11 @@ class CoEMSVM(TwoViewMethod):
     def _own_share(self, geometry: ViewGeometry) -> float:
         if self.own_share is not None:
             return self.own_share
-        return 0.0 if all(is_text(part.X, part.features) for part in geometry.parts) else OWN_SHARE_FOR_NUMBERS
+        return 0.0 if _are_texts(geometry) else OWN_SHARE_FOR_NUMBERS
+
+
+def _are_texts(geometry: ViewGeometry) -> bool:
+    return all(is_text(part.X, part.features) for part in geometry.parts)
 
 
 def _label(margins: Array, geometry: ViewGeometry, state: State) -> tuple[Array, DecisionGaussians]:

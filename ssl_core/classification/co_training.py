@@ -31,13 +31,32 @@ class CoTrainingClassifier(TwoViewMethod):
 
     Parameters
     ----------
-    estimator : a scikit-learn classifier for both views, or a list of one for each. By default naive Bayes.
-    views : two lists of feature indices. By default two text columns, or else halves of the features.
-    split : how to halve the features: so that the halves are as ``independent`` as possible, or at ``random``.
-    proportions : add the classes in the proportions of L, the ``prior``, or in ``equal`` numbers.
-    share : how much of U has joined L after `max_iter` iterations.
-    max_iter : the most iterations.
-    random_state : the seed of a random split, and of classifiers that have none.
+    estimator : estimator or list of two or None, default=None
+        A scikit-learn classifier for both views, or a list of one for each. By default naive Bayes.
+    views : list of two lists of int or None, default=None
+        Two lists of feature indices. By default two text columns, or else halves of the features.
+    split : {"independent", "random"}, default="independent"
+        How to halve the features: so that the halves are as ``independent`` as possible, or at ``random``.
+    proportions : {"prior", "equal"}, default="prior"
+        Add the classes in the proportions of L, the ``prior``, or in ``equal`` numbers.
+    share : float, default=0.7
+        How much of U has joined L after `max_iter` iterations.
+    max_iter : int, default=10
+        The most iterations.
+    random_state : int or None, default=0
+        The seed of a random split, and of classifiers that have none.
+
+    References
+    ----------
+    .. [1] A. Blum and T. Mitchell, "Combining labeled and unlabeled data with co-training", COLT 1998.
+
+    Examples
+    --------
+    >>> from ssl_core import CoTrainingClassifier
+    >>> X = [[0, 1], [1, 0], [2, 3], [3, 2], [10, 11], [11, 10], [12, 13], [13, 12]]
+    >>> y = ["low", None, None, None, None, None, None, "high"]
+    >>> CoTrainingClassifier(views=[[0], [1]]).fit(X, y).transduction_.tolist()
+    ['low', 'low', 'low', 'low', 'high', 'high', 'high', 'high']
     """
 
     text_encoding = "counts"

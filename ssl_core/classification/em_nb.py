@@ -21,12 +21,31 @@ class EMNaiveBayes(EMMethod[BayesGeometry]):
 
     Parameters
     ----------
-    alpha : the smoothing of word frequencies, as a share of the length of a text.
-    unlabeled_weight : λ, what an unlabelled row counts for. A labelled row counts for 1.
-    balance : hold U's classes to the proportions of L. Without it, one class may swallow the others.
-    max_iter : the most iterations.
-    tol : stop once no more than this share of U's probability moves in an iteration.
-    random_state : unused, since nothing is random.
+    alpha : float, default=0.1
+        The smoothing of word frequencies, as a share of the length of a text.
+    unlabeled_weight : float, default=1.0
+        λ, what an unlabelled row counts for. A labelled row counts for 1.
+    balance : bool, default=True
+        Hold U's classes to the proportions of L. Without it, one class may swallow the others.
+    max_iter : int, default=15
+        The most iterations.
+    tol : float, default=1e-3
+        Stop once no more than this share of U's probability moves in an iteration.
+    random_state : int or None, default=0
+        Unused, since nothing is random.
+
+    References
+    ----------
+    .. [1] K. Nigam, A. McCallum, S. Thrun and T. Mitchell, "Text classification from labeled and unlabeled documents
+       using EM", Machine Learning 39, 2000.
+
+    Examples
+    --------
+    >>> from ssl_core import EMNaiveBayes
+    >>> X = [[0, 1], [1, 0], [2, 3], [3, 2], [10, 11], [11, 10], [12, 13], [13, 12]]
+    >>> y = ["low", None, None, None, None, None, None, "high"]
+    >>> EMNaiveBayes().fit(X, y).transduction_.tolist()
+    ['low', 'low', 'low', 'low', 'high', 'high', 'high', 'high']
     """
 
     text_encoding = "counts"

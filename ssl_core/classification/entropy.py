@@ -19,13 +19,22 @@ class EntropyClassifier(NetworkMethod[ProjectedGeometry]):
 
     Parameters
     ----------
-    unlabeled_weight : λ, the final weight of the mean entropy over U.
-    hidden : the number of units in each hidden layer. With none, the model is linear.
-    max_iter : the number of iterations, over which λ grows from 0.
-    random_state : the seed of the first weights and of the batches.
+    unlabeled_weight : float, default=0.5
+        λ, the final weight of the mean entropy over U.
+    hidden : list of int, default=(64,)
+        The number of units in each hidden layer. With none, the model is linear.
+    max_iter : int, default=5
+        The number of iterations, over which λ grows from 0.
+    random_state : int or None, default=0
+        The seed of the first weights and of the batches.
+
+    References
+    ----------
+    .. [1] Y. Grandvalet and Y. Bengio, "Semi-supervised learning by entropy minimization", NIPS 2004.
 
     Examples
     --------
+    >>> from ssl_core import EntropyClassifier
     >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
     >>> y = ["low", None, None, None, None, None, None, "high"]
     >>> EntropyClassifier(hidden=()).fit(X, y).predict([[4], [9]]).tolist()

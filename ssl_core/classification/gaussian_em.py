@@ -34,17 +34,30 @@ class GaussianEMClassifier(EMMethod[ProjectedGeometry]):
 
     Parameters
     ----------
-    covariance : ``tied`` is one matrix for all, ``full`` one a component, and ``diag`` a variance for each feature of
-        each. ``auto`` is ``tied``, unless ``full`` is clearly better at predicting labels that were left out.
-    n_components : the Gaussians in each class, or as many as it has distinct labelled rows.
-    unlabeled_weight : λ, what an unlabelled row counts for. By default U weighs at most three times L.
-    shrinkage : how far covariances are drawn towards a sphere, relative to the weight of their rows.
-    balance : hold U's classes to the proportions of L. The likelihood may then fall.
-    max_iter : the most iterations.
-    tol : stop once no more than this share of U's probability moves in an iteration.
+    covariance : {"auto", "tied", "full", "diag"}, default="auto"
+        ``tied`` is one matrix for all, ``full`` one a component, and ``diag`` a variance for each feature of each.
+        ``auto`` is ``tied``, unless ``full`` is clearly better at predicting labels that were left out.
+    n_components : int, default=1
+        The Gaussians in each class, or as many as it has distinct labelled rows.
+    unlabeled_weight : float or None, default=None
+        λ, what an unlabelled row counts for. By default U weighs at most three times L.
+    shrinkage : float, default=0.02
+        How far covariances are drawn towards a sphere, relative to the weight of their rows.
+    balance : bool, default=False
+        Hold U's classes to the proportions of L. The likelihood may then fall.
+    max_iter : int, default=20
+        The most iterations.
+    tol : float, default=2e-3
+        Stop once no more than this share of U's probability moves in an iteration.
+
+    References
+    ----------
+    .. [1] A. Dempster, N. Laird and D. Rubin, "Maximum likelihood from incomplete data via the EM algorithm", Journal
+       of the Royal Statistical Society B 39, 1977.
 
     Examples
     --------
+    >>> from ssl_core import GaussianEMClassifier
     >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
     >>> y = ["low", None, None, None, "high", None, None, None]
     >>> GaussianEMClassifier().fit(X, y).predict([[6], [7]]).tolist()  # the labels alone would part them at 5

@@ -29,17 +29,32 @@ class GraphClassifier(ClassificationMethod[GraphGeometry]):
 
     Parameters
     ----------
-    solver : ``harmonic`` holds the labels fixed, ``spreading`` can overrule a wrong one, and ``poisson`` is
-        made for one or two labels a class.
-    edges : ``knn`` joins a row to its `n_neighbors` nearest, and ``epsilon`` to those within `radius`.
-    n_neighbors : the edges that a row draws. With ``epsilon`` it draws at most ten times as many.
-    radius : ε, in scaled units. By default nine rows in ten have `n_neighbors` rows within it.
-    gamma : γ of the weights exp(−γ·distance²), in scaled units. By default it follows the local density.
-    alpha : for ``spreading``, the share of a row's answer that comes from its neighbours.
-    balance : normalise the class masses, which moves doubtful rows towards the proportions of L.
+    solver : {"harmonic", "spreading", "poisson"}, default="harmonic"
+        ``harmonic`` holds the labels fixed, ``spreading`` can overrule a wrong one, and ``poisson`` is made for one or
+        two labels a class.
+    edges : {"knn", "epsilon"}, default="knn"
+        ``knn`` joins a row to its `n_neighbors` nearest, and ``epsilon`` to those within `radius`.
+    n_neighbors : int, default=10
+        The edges that a row draws. With ``epsilon`` it draws at most ten times as many.
+    radius : float or None, default=None
+        ε, in scaled units. By default nine rows in ten have `n_neighbors` rows within it.
+    gamma : float or None, default=None
+        γ of the weights exp(−γ·distance²), in scaled units. By default it follows the local density.
+    alpha : float, default=0.99
+        For ``spreading``, the share of a row's answer that comes from its neighbours.
+    balance : bool, default=True
+        Normalise the class masses, which moves doubtful rows towards the proportions of L.
+
+    References
+    ----------
+    .. [1] X. Zhu, Z. Ghahramani and J. Lafferty, "Semi-supervised learning using Gaussian fields and harmonic
+       functions", ICML 2003.
+    .. [2] D. Zhou and others, "Learning with local and global consistency", NIPS 2003.
+    .. [3] J. Calder and others, "Poisson learning", ICML 2020.
 
     Examples
     --------
+    >>> from ssl_core import GraphClassifier
     >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
     >>> y = ["low", None, None, None, None, None, None, "high"]
     >>> GraphClassifier(n_neighbors=2).fit(X, y).transduction_.tolist()

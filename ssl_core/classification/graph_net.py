@@ -53,15 +53,26 @@ class GraphNetClassifier(NetworkMethod[WalkGeometry]):
 
     Parameters
     ----------
-    smoothness : λ, the final weight of S. By default it is higher the nearer that neighbours are than other rows.
-    layer : take S on this hidden layer, counted from 1. By default it is taken on the probabilities.
-    hidden : the number of units in each hidden layer.
-    n_neighbors : the edges that a row draws.
-    max_iter : the number of iterations, over which λ grows from 0.
-    random_state : the seed of the first weights and of the batches.
+    smoothness : float or None, default=None
+        λ, the final weight of S. By default it is higher the nearer that neighbours are than other rows.
+    layer : int or None, default=None
+        Take S on this hidden layer, counted from 1. By default it is taken on the probabilities.
+    hidden : list of int, default=(64,)
+        The number of units in each hidden layer.
+    n_neighbors : int, default=10
+        The edges that a row draws.
+    max_iter : int, default=5
+        The number of iterations, over which λ grows from 0.
+    random_state : int or None, default=0
+        The seed of the first weights and of the batches.
+
+    References
+    ----------
+    .. [1] J. Weston, F. Ratle and R. Collobert, "Deep learning via semi-supervised embedding", ICML 2008.
 
     Examples
     --------
+    >>> from ssl_core import GraphNetClassifier
     >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
     >>> y = ["low", None, None, None, None, None, None, "high"]
     >>> GraphNetClassifier(n_neighbors=2).fit(X, y).predict([[4], [9]]).tolist()

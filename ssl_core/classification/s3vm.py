@@ -65,15 +65,27 @@ class S3VM(ClassificationMethod[MarginGeometry]):
 
     Parameters
     ----------
-    kernel : ``auto`` is ``linear`` for text or more than 1,000 features, and else ``rbf``.
-    C : the cost of a labelled row's squared hinge loss. The linear kernel is scaled to a total variance of 10.
-    unlabeled_weight : an unlabelled row's final cost, as a share of `C`. By default U weighs at most five times L.
-    gamma : γ of the kernel exp(−γ·distance²), in scaled units. By default it follows the mean distance.
-    max_iter : the number of iterations.
-    random_state : the seed of the kernel's landmarks and, in a large table, of the rows that are searched.
+    kernel : {"auto", "linear", "rbf"}, default="auto"
+        ``auto`` is ``linear`` for text or more than 1,000 features, and else ``rbf``.
+    C : float, default=2.0
+        The cost of a labelled row's squared hinge loss. The linear kernel is scaled to a total variance of 10.
+    unlabeled_weight : float or None, default=None
+        An unlabelled row's final cost, as a share of `C`. By default U weighs at most five times L.
+    gamma : float or None, default=None
+        γ of the kernel exp(−γ·distance²), in scaled units. By default it follows the mean distance.
+    max_iter : int, default=5
+        The number of iterations.
+    random_state : int or None, default=0
+        The seed of the kernel's landmarks and, in a large table, of the rows that are searched.
+
+    References
+    ----------
+    .. [1] T. Joachims, "Transductive inference for text classification using support vector machines", ICML 1999.
+    .. [2] V. Sindhwani and S. Keerthi, "Large scale semi-supervised linear SVMs", SIGIR 2006.
 
     Examples
     --------
+    >>> from ssl_core import S3VM
     >>> X = [[0], [1], [2], [3], [4], [8], [9], [10], [11], [12]]
     >>> y = ["low", None, None, None, None, None, None, None, None, "high"]
     >>> S3VM(kernel="linear").fit(X, y).predict([[5], [7]]).tolist()

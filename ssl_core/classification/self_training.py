@@ -32,18 +32,30 @@ class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
 
     Parameters
     ----------
-    estimator : any scikit-learn classifier. It gets the features unscaled, so put a scaler in a pipeline with it
-        if it needs one. The default is logistic regression on scaled features, in which a class's pseudo-labels
-        together weigh at most three times its real ones, so that an easy class cannot swallow the others.
-    criterion : accept the rows whose probability is above `threshold`, or the `k_best` rows.
-    threshold : see `criterion`.
-    k_best : see `criterion`.
-    n_resamples : accept a row only if this many more fits, each to a bootstrap sample of L, give it the same class.
-    max_iter : the most iterations.
-    random_state : the seed of the samples, and of an `estimator` whose own `random_state` is None.
+    estimator : estimator or None, default=None
+        Any scikit-learn classifier. It gets the features unscaled, so put a scaler in a pipeline with it if it needs
+        one. The default is logistic regression on scaled features, in which a class's pseudo-labels together weigh at
+        most three times its real ones, so that an easy class cannot swallow the others.
+    criterion : {"threshold", "k_best"}, default="threshold"
+        Accept the rows whose probability is above `threshold`, or the `k_best` rows.
+    threshold : float, default=0.8
+        The probability that a row must pass.
+    k_best : int, default=10
+        The rows that an iteration accepts.
+    n_resamples : int, default=0
+        Accept a row only if this many more fits, each to a bootstrap sample of L, give it the same class.
+    max_iter : int, default=10
+        The most iterations.
+    random_state : int or None, default=0
+        The seed of the samples, and of an `estimator` whose own `random_state` is None.
+
+    References
+    ----------
+    .. [1] D. Yarowsky, "Unsupervised word sense disambiguation rivaling supervised methods", ACL 1995.
 
     Examples
     --------
+    >>> from ssl_core import SelfTrainingClassifier
     >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
     >>> y = ["low", "low", None, None, None, None, "high", "high"]
     >>> SelfTrainingClassifier(criterion="k_best", k_best=2).fit(X, y).labeled_iter_.tolist()

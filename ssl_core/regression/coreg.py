@@ -27,15 +27,27 @@ class CoRegRegressor(RegressionMethod[ProjectedGeometry]):
 
     Parameters
     ----------
-    n_neighbors : how many labelled rows a prediction averages.
-    orders : the order p of each regressor's Minkowski distance.
-    pool_size : how many unlabelled rows a round considers.
-    rounds : the rounds in one iteration.
-    max_iter : the most iterations. The loop also ends after one in which no row helped.
-    random_state : the seed of the pools.
+    n_neighbors : int, default=3
+        How many labelled rows a prediction averages.
+    orders : pair of int, default=(2, 5)
+        The order p of each regressor's Minkowski distance.
+    pool_size : int, default=100
+        How many unlabelled rows a round considers.
+    rounds : int, default=10
+        The rounds in one iteration.
+    max_iter : int, default=10
+        The most iterations. The loop also ends after one in which no row helped.
+    random_state : int or None, default=0
+        The seed of the pools.
+
+    References
+    ----------
+    .. [1] Z.-H. Zhou and M. Li, "Semi-supervised regression with co-training", IJCAI 2005.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from ssl_core import CoRegRegressor
     >>> X = np.arange(30.0)[:, None]
     >>> y = np.where(np.arange(30) % 2, np.nan, X[:, 0] // 15)
     >>> CoRegRegressor().fit(X, y).predict([[3], [25]])

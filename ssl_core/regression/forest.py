@@ -18,9 +18,23 @@ class ForestRegressor(SupervisedRegressor):
 
     Parameters
     ----------
-    n_estimators : the number of trees.
-    max_features : how many of the m features each split draws. By default floor(log₂ m) + 1.
-    random_state : the seed of the samples and the draws. The number of cores does not change the forest.
+    n_estimators : int, default=100
+        The number of trees.
+    max_features : int or None, default=None
+        How many of the m features each split draws. By default floor(log₂ m) + 1.
+    random_state : int or None, default=0
+        The seed of the samples and the draws. The number of cores does not change the forest.
+
+    References
+    ----------
+    .. [1] L. Breiman, "Random forests", Machine Learning 45, 2001.
+
+    Examples
+    --------
+    >>> from ssl_core import ForestRegressor
+    >>> X = [[dose] for dose in range(40)]
+    >>> ForestRegressor().fit(X, [10] * 20 + [30] * 20).predict([[3], [35]])
+    array([10., 30.])
     """
 
     n_estimators: PositiveInt = 100

@@ -40,12 +40,27 @@ class GraphRegressor(RegressionMethod[GraphGeometry]):
 
     Parameters
     ----------
-    smoothing : the weight of the smoothness S against the squared error on the labelled rows.
-    trend : fit a ridge regression first, and spread only what it leaves. A graph alone flattens every slope.
-    edges, n_neighbors, radius, gamma : as in `GraphClassifier`.
+    smoothing : float, default=1.0
+        The weight of the smoothness S against the squared error on the labelled rows.
+    trend : bool, default=True
+        Fit a ridge regression first, and spread only what it leaves. A graph alone flattens every slope.
+    edges : {"knn", "epsilon"}, default="knn"
+        ``knn`` joins a row to its `n_neighbors` nearest, and ``epsilon`` to those within `radius`.
+    n_neighbors : int, default=10
+        The edges that a row draws. With ``epsilon`` it draws at most ten times as many.
+    radius : float or None, default=None
+        ε, in scaled units. By default nine rows in ten have `n_neighbors` rows within it.
+    gamma : float or None, default=None
+        γ of the weights exp(−γ·distance²), in scaled units. By default it follows the local density.
+
+    References
+    ----------
+    .. [1] M. Belkin, I. Matveeva and P. Niyogi, "Regularization and semi-supervised learning on large graphs", COLT
+       2004.
 
     Examples
     --------
+    >>> from ssl_core import GraphRegressor
     >>> X = [[0], [1], [2], [3], [10], [11], [12], [13]]
     >>> y = [5, None, None, None, None, None, None, 9]
     >>> GraphRegressor(n_neighbors=2).fit(X, y).transduction_.round()

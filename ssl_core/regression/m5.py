@@ -1,10 +1,9 @@
 """M5: a tree with a linear equation in each leaf."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import NonNegativeFloat
 from sklearn.utils.validation import check_is_fitted
 
 from ssl_core.loop import Description, Model
@@ -80,10 +79,18 @@ class M5Regressor(SupervisedRegressor):
 
     Parameters
     ----------
-    smoothing : k in p ← (n·p + k·q) / (n + k), which blends the answer p of a node of n rows with its parent's q.
+    smoothing : float, default=15.0
+        k in p ← (n·p + k·q) / (n + k), which blends the answer p of a node of n rows with its parent's q.
+
+    References
+    ----------
+    .. [1] J. R. Quinlan, "Learning with continuous classes", AI 1992.
+    .. [2] Y. Wang and I. Witten, "Inducing model trees for continuous classes", ECML 1997.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from ssl_core import M5Regressor
     >>> dose = np.arange(20.0)[:, None]
     >>> print(M5Regressor().fit(dose, 3 + 2 * dose[:, 0]))
     all rows: LM1 (20 rows)
@@ -91,7 +98,7 @@ class M5Regressor(SupervisedRegressor):
     LM1 = 3 + 2 * x0
     """
 
-    smoothing: Annotated[float, Field(ge=0)] = 15.0
+    smoothing: NonNegativeFloat = 15.0
 
     def learn(self, X: Array, y: Array, weights: Array | None = None) -> ModelTree:
         weights = np.ones(len(y)) if weights is None else np.array(weights, np.float64)

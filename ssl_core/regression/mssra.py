@@ -1,10 +1,9 @@
 """MSSRA: self-training that trusts the rows on which several regressors agree."""
 
 from collections.abc import Sequence
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 from sklearn.base import BaseEstimator
 
 from ssl_core.base import RegressionMethod
@@ -32,14 +31,26 @@ class MSSRARegressor(RegressionMethod[Geometry]):
 
     Parameters
     ----------
-    regressors : two or more scikit-learn regressors. By default a random forest, a linear SVR and M5.
-    final_regressor : any scikit-learn regressor. By default the mean of `regressors`.
-    T : each iteration accepts max(1, floor(T·n)) rows, where n is the number of given labels.
-    max_iter : the most iterations to run.
-    random_state : seeds every regressor whose own `random_state` is None, anew in each iteration.
+    regressors : list of estimator or None, default=None
+        Two or more scikit-learn regressors. By default a random forest, a linear SVR and M5.
+    final_regressor : estimator or None, default=None
+        Any scikit-learn regressor. By default the mean of `regressors`.
+    T : float, default=0.1
+        Each iteration accepts max(1, floor(T·n)) rows, where n is the number of given labels.
+    max_iter : int, default=10
+        The most iterations to run.
+    random_state : int or None, default=0
+        Seeds every regressor whose own `random_state` is None, anew in each iteration.
+
+    References
+    ----------
+    .. [1] N. Fazakis, S. Karlos, S. Kotsiantis and K. Sgarbas, "A multi-scheme semi-supervised regression approach",
+       Pattern Recognition Letters 125, 2019.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from ssl_core import MSSRARegressor
     >>> X = np.arange(40.0)[:, None]
     >>> y = np.where(np.arange(40) % 2, np.nan, 2 * X[:, 0])
     >>> model = MSSRARegressor(max_iter=3).fit(X, y)
@@ -49,7 +60,7 @@ class MSSRARegressor(RegressionMethod[Geometry]):
 
     regressors: Sequence[BaseEstimator] | None = None
     final_regressor: BaseEstimator | None = None
-    T: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.1
+    T: PositiveFloat = 0.1
     max_iter: PositiveInt = 10
     random_state: Seed = 0
 

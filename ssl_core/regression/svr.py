@@ -1,10 +1,10 @@
 """Support vector regression with the scaling and the defaults of Weka's SMOreg."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import NonNegativeFloat, PositiveFloat
 from scipy.spatial.distance import cdist
 
 from ssl_core.loop import Model
@@ -47,16 +47,30 @@ class SVRRegressor(SupervisedRegressor):
 
     Parameters
     ----------
-    kernel : ``linear`` or ``rbf``. Beyond 1,000 labels, ``rbf`` expands on 1,000 of them (Nyström's method).
-    C : the cost of an error.
-    epsilon : errors under this share of the target's range cost nothing.
-    gamma : of the kernel exp(-gamma·‖a - b‖²). By default, one over the scaled features' total variance.
+    kernel : {"linear", "rbf"}, default="linear"
+        ``linear`` or ``rbf``. Beyond 1,000 labels, ``rbf`` expands on 1,000 of them (Nyström's method).
+    C : float, default=1.0
+        The cost of an error.
+    epsilon : float, default=0.001
+        Errors under this share of the target's range cost nothing.
+    gamma : float or None, default=None
+        Of the kernel exp(-gamma·‖a - b‖²). By default, one over the scaled features' total variance.
+
+    References
+    ----------
+    .. [1] C.-H. Ho and C.-J. Lin, "Large-scale linear support vector regression", JMLR 13, 2012.
+
+    Examples
+    --------
+    >>> from ssl_core import SVRRegressor
+    >>> SVRRegressor().fit([[1], [2], [3], [4], [5]], [10, 20, None, 40, 50]).transduction_.round()
+    array([10., 20., 30., 40., 50.])
     """
 
     kernel: Literal["linear", "rbf"] = "linear"
-    C: Annotated[float, Field(gt=0)] = 1.0
-    epsilon: Annotated[float, Field(ge=0)] = 0.001
-    gamma: Annotated[float, Field(gt=0)] | None = None
+    C: PositiveFloat = 1.0
+    epsilon: NonNegativeFloat = 0.001
+    gamma: PositiveFloat | None = None
 
     def learn(self, X: Array, y: Array, weights: Array | None = None) -> Model:
         costs = self.C * (np.ones(len(y)) if weights is None else weights)

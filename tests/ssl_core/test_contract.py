@@ -1,9 +1,13 @@
 """What every method promises. A method joins these tests by having a line in the registry."""
 
+import doctest
 import io
+import re
 import tracemalloc
+from ast import literal_eval
 from dataclasses import replace
 from inspect import signature
+from itertools import batched
 
 import numpy as np
 import pandas as pd
@@ -17,24 +21,27 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from ssl_core import FewLabelClassifier, FewLabelRegressor, InputError, load_model, registry, save_model
 from ssl_core.loop import drive
+from ssl_core.utils.parameters import build_method
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::sklearn.exceptions.ConvergenceWarning")
 
 N_ROWS, N_GIVEN = 150, 36
 
 
-def methods(*tasks):
+def methods(*tasks, but=None):
     return pytest.mark.parametrize(
         ("task", "name"),
         [
             pytest.param(task, name, id=path.rpartition(".")[2])
             for task in tasks
             for name, path in registry.METHODS[task].items()
+            if name != but
         ],
     )
 
 
 every_method = methods("regression", "classification")
+every_method_but_auto = methods("regression", "classification", but="auto")
 every_regressor = methods("regression")
 every_classifier = methods("classification")
 
@@ -94,6 +101,32 @@ def test_check_estimator(task, name):
 @pytest.mark.parametrize("model", [FewLabelRegressor("svr"), FewLabelClassifier("gaussian_em")], ids=repr)
 def test_check_estimator_on_the_table_estimators(model):
     check_estimator(model, on_skip=None, expected_failed_checks=NOT_FOR_US)
+
+
+@every_method_but_auto
+def test_the_docstring_is_complete_and_its_example_runs(task, name):
+    cls = registry.method_class(task, name)
+    sections = dict(batched(re.split(r"\n(\w+)\n-+\n", cls.__doc__)[1:], 2, strict=True))
+    assert list(sections) == ["Parameters", "Attributes", "References", "Examples"]
+    documented = re.findall(r"^(\w+) : .+, default=(.+)\n    \S", sections["Parameters"], re.MULTILINE)
+    assert [(key, literal_eval(value)) for key, value in documented] == [
+        (key, parameter.default) for key, parameter in signature(cls).parameters.items()
+    ]
+    results = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(cls.__doc__, {}, name, None, None))
+    assert results.attempted
+    assert not results.failed
+
+
+@every_method_but_auto
+def test_fit_refuses_a_bad_value_of_any_parameter_as_set_does(task, name):
+    X, _, y = table(task)
+    for key in estimator(task, name).get_params():
+        for value in ["harmonik", -1, np.nan, np.inf]:
+            with pytest.raises(InputError, match=f"{key}|harmonik") as in_fit:
+                estimator(task, name).set_params(**{key: value}).fit(X, y)
+            with pytest.raises(InputError) as in_settings:
+                build_method(task, name, {key: value}, 0)
+            assert str(in_fit.value).partition(" ")[2] == str(in_settings.value).partition(" ")[2]
 
 
 @every_method
