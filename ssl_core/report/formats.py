@@ -15,6 +15,8 @@ METRIC_NAMES = {
     "pearson": "Pearson’s r",
     "error_rate": "error rate",
     "macro_f1": "macro F1",
+    "f1": "F1",
+    "brier": "Brier score",
 }
 SHARES = {"error_rate", "accuracy", "balanced_accuracy", "precision", "recall"}
 

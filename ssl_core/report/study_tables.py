@@ -120,9 +120,8 @@ def _by_place(shown: pd.DataFrame, caption: str) -> Table:
     places = shown.index.to_frame(index=False)
     if "ratio" in places:
         places["ratio"] = places["ratio"].map(ratio_name)
-    first = places.columns[0]
-    places[first] = places[first].mask(places[first] == places[first].shift(), "")
-    return Table.of(pd.concat([places.rename(columns=_heading), shown.reset_index(drop=True)], axis=1), caption)
+    whole = pd.concat([places.rename(columns=_heading), shown.reset_index(drop=True)], axis=1)
+    return Table.of(whole, caption).without_repeats()
 
 
 def _measure(metric: str) -> str:

@@ -3,7 +3,7 @@
 import re
 import textwrap
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
@@ -46,6 +46,14 @@ class Table:
         is_figure = [any(map(_is_figure, column)) for column in cells.T]
         rows = [[cell if isinstance(cell, Entry) else Entry(show(cell)) for cell in row] for row in cells]
         return cls([str(name) for name in frame.columns], rows, is_figure, caption)
+
+    def without_repeats(self) -> Self:
+        """A name that the row above has too is left out."""
+        above = [None, *(row[0] for row in self.rows)]
+        rows = [
+            [Entry("") if row[0] == name else row[0], *row[1:]] for row, name in zip(self.rows, above, strict=False)
+        ]
+        return replace(self, rows=rows)
 
     @property
     def groups(self) -> list[list[list[Entry]]]:
