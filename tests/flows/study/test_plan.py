@@ -4,6 +4,7 @@ import pytest
 import yaml
 from projects import ROOT, assays
 
+from flows.study.cells import run_cell
 from flows.study.folder import check_folder, write_files
 from flows.study.plan import plan_study
 from ssl_core import InputError
@@ -35,12 +36,21 @@ def test_each_method_meets_the_data_sets_of_its_task(bare_project):
     assert pairs == [("y", "svr"), ("y", "graph"), ("site", "graph"), ("site", "s3vm")]
 
 
+def test_a_method_may_be_the_users_own_class(bare_project):
+    ridge = {"method": "sklearn.linear_model.Ridge", "grid": {"alpha": [0.5]}}
+    methods = [ridge, "sklearn.semi_supervised.LabelSpreading"]
+    cells = plan_study(write_study(datasets=[ASSAYS, SITES], methods=methods, ratios=0.5)).cells
+    assert [cell.variant.name for cell in cells] == ["Ridge alpha=0.5", "LabelSpreading"]
+    assert [run_cell(cell).answers.ndim for cell in cells] == [1, 2]
+
+
 def test_a_cell_is_new_only_if_its_data_or_settings_are(bare_project):
     def key(**settings):
         return plan_study(write_study(**settings)).cells[0].key
 
     first = key()
-    assert key(methods=["mssra", "svr"], seeds=[0, 1]) == first
+    assert key(methods=["mssra", "svr"], seeds=[0, 1], metrics="max_error", post_hoc="nemenyi") == first
+    assert key(folds=2) != key(folds=2, protocol="transductive-k-fold")
     assert key(datasets=[ASSAYS | {"drop": "heat"}]) != first
     assays(n_given=41).to_csv("assays.csv", index=False)
     assert key() != first
