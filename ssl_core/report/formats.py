@@ -16,6 +16,8 @@ METRIC_NAMES = {
     "error_rate": "error rate",
     "macro_f1": "macro F1",
     "f1": "F1",
+    "roc_auc": "ROC AUC",
+    "matthews_corrcoef": "Matthews correlation",
     "brier": "Brier score",
 }
 SHARES = {"error_rate", "accuracy", "balanced_accuracy", "precision", "recall"}

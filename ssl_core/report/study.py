@@ -121,7 +121,7 @@ class Section:
         yield SPLITS[design.protocol].format(folds=design.folds)
         if design.protocol is not Protocol.INVERTED:
             ratios = listed(map(ratio_name, sorted(comparison.cells["ratio"].unique())))
-            yield f"Of the other rows, shares of {ratios} kept their labels, and the rest served as unlabelled rows."
+            yield f"Of the other rows, {ratios.replace(' and ', ' or ')} kept their labels, and the rest served as unlabelled rows."
         stratified = "were stratified by class and " * (comparison.task == "classification")
         yield f"The splits {stratified}kept copies of a row together."
         if grouped := listed(self.datasets.loc[self.datasets["grouped"], "dataset"]):
@@ -129,7 +129,7 @@ class Section:
         if timed := listed(self.datasets.loc[self.datasets["timed"], "dataset"]):
             yield f"In {timed}, the test rows were not drawn at random, but were later than all training rows."
         yield (
-            f"Every method saw the same splits: {len(design.seeds) * (design.folds or 1)} for each data set and share, "
+            f"Every method saw the same splits: {len(design.seeds) * (design.folds or 1)} for each data set and labelled share, "
             f"from the seed{'s' * (len(design.seeds) > 1)} {listed(design.seeds)}."
         )
         if comparison.n_incomplete:

@@ -56,8 +56,8 @@ def critical_difference(ranking: Ranking, title: str) -> Chart:
             line([place(rank)] * 2, [top, top - 0.04])
             axes.text(place(rank), top - 0.07, str(rank), ha="center")
         if ranking.post_hoc == "nemenyi":
-            reach = place(min(1 + ranking.critical_difference, n))
-            axes.plot([place(1), reach], [0.22, 0.22], color=INK, linewidth=0.7, marker="|")
+            if (reach := 1 + ranking.critical_difference) <= n:
+                axes.plot([place(1), place(reach)], [0.22, 0.22], color=INK, linewidth=0.7, marker="|")
             axes.text(place(1), 0.14, f"Critical difference {ranking.critical_difference:.2f}")
         else:
             axes.text((start + end) / 2, 0.13, "Mean rank", ha="center")

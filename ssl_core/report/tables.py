@@ -55,32 +55,29 @@ class Table:
         ]
         return replace(self, rows=rows)
 
-    @property
-    def groups(self) -> list[list[list[Entry]]]:
-        """The rows in runs, each of which starts with the one row that has a name."""
-        groups: list[list[list[Entry]]] = []
-        for row in self.rows:
-            if row[0].text or not groups:
-                groups.append([])
-            groups[-1].append(row)
-        return groups
-
     def to_latex(self) -> str:
-        """A `tabular` for the booktabs package, below its caption as a comment."""
-        sides = ["r" if is_figure else "l" for is_figure in self.is_figure]
-        groups = [
-            "\n".join(" & ".join(map(_latex_entry, row, self.is_figure, strict=True)) + r" \\" for row in group)
-            for group in self.groups
-        ]
+        """A `tabular` for the booktabs package, below its caption as a comment.
+
+        A name that several rows share stands on a line above them, so that it takes no width.
+        """
+        first = 0 if all(row[0].text for row in self.rows) else 1
+        sides, body = ["r" if is_figure else "l" for is_figure in self.is_figure[first:]], []
+        for row in self.rows:
+            cells = list(map(_latex_entry, row, self.is_figure, strict=True))
+            if first and row[0].text:
+                body.append(
+                    r"\addlinespace" * bool(body) + rf"\multicolumn{{{len(sides)}}}{{l}}{{\emph{{{cells[0]}}}}} \\"
+                )
+            body.append(" & ".join(cells[first:]) + r" \\")
         lines = [
             f"% {to_latex_text(self.caption)}",
-            rf"\begin{{tabular}}{{{''.join(sides)}}}",
+            rf"{{\small\setlength{{\tabcolsep}}{{4pt}}\begin{{tabular}}{{{''.join(sides)}}}",
             r"\toprule",
-            " & ".join(map(_latex_heading, self.headings, sides, strict=True)) + r" \\",
+            " & ".join(map(_latex_heading, self.headings[first:], sides, strict=True)) + r" \\",
             r"\midrule",
-            ("\n\\addlinespace\n" if len(groups) < len(self.rows) else "\n").join(groups),
+            *body,
             r"\bottomrule",
-            r"\end{tabular}",
+            r"\end{tabular}}",
         ]
         return "\n".join(lines) + "\n"
 

@@ -10,6 +10,7 @@ def test_no_text_becomes_a_formula_and_numbers_stay_numbers():
 def test_latex_escapes_text_and_marks_the_best():
     frame = pd.DataFrame({"name": [r"\input{a_b} 5%"], "a&b": [1000.49], "λ=1": [Entry("-1.2", "0.3", True)]})
     lines = Table.of(frame, "two\nlines").to_latex().splitlines()
-    assert lines[:2] == ["% two lines", r"\begin{tabular}{lrr}"]
+    assert lines[0] == "% two lines"
+    assert lines[1].endswith(r"\begin{tabular}{lrr}")
     assert lines[3] == r"name & a\&b & $\lambda$=1 \\"
     assert lines[5] == r"\textbackslash{}input\{a\_b\} 5\% & 1,000.49 & \textbf{$-$1.2}{\scriptsize\,$\pm$\,0.3} \\"
