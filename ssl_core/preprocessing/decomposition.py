@@ -20,6 +20,9 @@ FEWEST_NOISY_FEATURES = 10
 NOISE_SLACK = 1.15
 NOISE_SHARE_OF_AXES, NOISE_SHARE_OF_VARIANCE = 0.7, 0.3
 NOISE_KEPT = 0.05
+MOST_AXES, ROWS_AN_AXIS = 100, 4
+"""Axes from fewer rows each would fit those rows so closely that no new row looked like them."""
+LEADING_COMPONENTS, LEAST_RIDGE = 4, 0.01
 
 
 @stored("projection")
@@ -76,12 +79,8 @@ def fit_components(X: Matrix, features: Features, n_components: int) -> Projecti
     """Replace the features by their leading principal components."""
     scaling = fit_compressed_scaling(X, features)
     scaled = scaling.apply(X)
-    mean = scaled.mean(axis=0)
-    if X.shape[1] <= MOST_FEATURES_FOR_COVARIANCE:
-        axes = np.ascontiguousarray(_spectrum(scaled, mean)[1][:, :n_components])
-    else:
-        axes = _leading_axes(scaled, n_components)
-    return Projection(scaling, 0.0, axes, mean @ axes)
+    axes = principal_axes(scaled, n_components)[1]
+    return Projection(scaling, 0.0, axes, scaled.mean(axis=0) @ axes)
 
 
 def fit_denoising(X: Matrix, features: Features) -> Projection:
@@ -96,8 +95,7 @@ def fit_denoising(X: Matrix, features: Features) -> Projection:
     if not FEWEST_NOISY_FEATURES <= n_features <= min(MOST_FEATURES_FOR_COVARIANCE, n_rows / 2):
         return Projection(scaling)
     scaled = scaling.apply(X)
-    mean = scaled.mean(axis=0)
-    variances, axes = _spectrum(scaled, mean)
+    variances, axes = principal_axes(scaled, n_features)
     if len(variances) < FEWEST_NOISY_FEATURES:
         return Projection(scaling)
     floor, spread = np.median(variances), np.sqrt(len(variances) / n_rows)
@@ -111,31 +109,81 @@ def fit_denoising(X: Matrix, features: Features) -> Projection:
     if not (mostly_noise and signal.any()):
         return Projection(scaling)
     axes = axes[:, signal] * np.sqrt(boost[signal])
-    return Projection(scaling, float(np.sqrt(NOISE_KEPT)), axes, mean @ axes)
+    return Projection(scaling, float(np.sqrt(NOISE_KEPT)), axes, scaled.mean(axis=0) @ axes)
 
 
-def _spectrum(scaled: Matrix, mean: Array) -> tuple[Array, Array]:
-    """The covariance's eigenvalues above zero, largest first, and their axes, with signs that rounding cannot flip."""
-    covariance = safe_sparse_dot(scaled.T, scaled, dense_output=True) / scaled.shape[0] - np.outer(mean, mean)
-    variances, axes = linalg.eigh(covariance)
-    rank = max(1, int((variances > 1e-9 * variances[-1]).sum()))
+def principal_axes(X: Matrix, most: int) -> tuple[Array, Array]:
+    """The largest variances of scaled rows, and their (n_features, n_axes) axes. Sparse rows stay sparse.
+
+    There are at most `most` and at least one. The axes' signs are such as rounding cannot flip.
+    """
+    n_rows, n_features = X.shape
+    if n_features <= MOST_FEATURES_FOR_COVARIANCE:
+        mean = X.mean(axis=0)
+        covariance = safe_sparse_dot(X.T, X, dense_output=True) / n_rows - np.outer(mean, mean)
+        variances, axes = linalg.eigh(covariance, driver="evd")
+    else:
+        variances, axes = _subspace_iteration(X, most)
+    rank = int(np.clip((variances > 1e-9 * variances[-1]).sum(), 1, most))
     axes = axes[:, ::-1][:, :rank]
-    return variances[::-1][:rank], axes * np.copysign(1, np.sqrt(np.arange(2, len(axes) + 2)) @ axes)
+    signs = np.copysign(1, np.sqrt(np.arange(2, n_features + 2)) @ axes)
+    return np.maximum(variances[::-1][:rank], 1e-30), np.multiply(axes, signs, order="C")
 
 
-def _leading_axes(scaled: Matrix, n_components: int) -> Array:
-    """Subspace iteration among the rows, so that just one array as long as a vocabulary exists at a time."""
+def _subspace_iteration(X: Matrix, n_axes: int) -> tuple[Array, Array]:
+    """It works among the rows, so that just one array as long as a vocabulary exists at a time."""
 
     def through_the_features(basis: Array) -> Array:
-        product = scaled @ (scaled.T @ basis)
+        product = X @ (X.T @ basis)
         return product - product.mean(axis=0)
 
-    n_rows = scaled.shape[0]
-    basis = np.random.default_rng(0).normal(size=(n_rows, min(n_components, max(n_rows - 1, 1))))
+    n_rows = X.shape[0]
+    basis = np.random.default_rng(0).normal(size=(n_rows, min(n_axes, max(n_rows - 1, 1))))
     basis -= basis.mean(axis=0)  # a centred basis centres the rows, which can then stay sparse
     for _ in range(POWER_STEPS):
         basis = linalg.qr(through_the_features(basis), mode="economic")[0]
     basis -= basis.mean(axis=0)
     squares, rotation = linalg.eigh(basis.T @ through_the_features(basis))
-    real = np.flatnonzero(squares >= 1e-9 * squares[-1])[::-1]
-    return scaled.T @ (basis @ rotation[:, real] / np.sqrt(np.maximum(squares[real], 1e-300)))
+    return squares / n_rows, X.T @ (basis @ rotation / np.sqrt(np.maximum(squares, 1e-30)))
+
+
+@stored("partial_residuals")
+@dataclass(frozen=True)
+class PartialResiduals:
+    """Standardised features, their leading components, and how far each lies from what the others predict of it.
+
+    Among correlated features, the target often hangs on just that: few rooms for so many households.
+
+    Attributes
+    ----------
+    axes : (n_features, n_axes) the principal axes.
+    deviations : (n_leading,) along the first of them.
+    redundant : the features that the others mostly explain.
+    loadings : (n_axes, n_redundant) turn the components into what those features have in common with the others.
+    scales : (n_redundant,) the deviation of what is left.
+    """
+
+    axes: Array
+    deviations: Array
+    redundant: Array
+    loadings: Array
+    scales: Array
+
+    @classmethod
+    def fit(cls, X: Array) -> Self:
+        """Each feature's ridge regression on the others, all read off one spectrum."""
+        n_axes = int(np.clip(len(X) // ROWS_AN_AXIS, 1, MOST_AXES))
+        variances, axes = principal_axes(X, n_axes + 1)
+        ridge = variances[n_axes:].max(initial=LEAST_RIDGE)
+        variances, axes = variances[:n_axes], np.ascontiguousarray(axes[:, :n_axes])
+        shared = variances / (variances + ridge)
+        unexplained = ridge / (1 - axes**2 @ shared)
+        redundant = np.flatnonzero((unexplained < 0.5) & (axes**2 @ variances > X.var(axis=0) / 2))
+        loadings = np.ascontiguousarray(shared[:, None] * axes[redundant].T)
+        scales = np.maximum((X[:, redundant] - X @ axes @ loadings).std(axis=0), 1e-9)
+        return cls(axes, np.sqrt(variances[:LEADING_COMPONENTS]), redundant, loadings, scales)
+
+    def apply(self, X: Array) -> Array:
+        components = X @ self.axes
+        residuals = X[:, self.redundant] - components @ self.loadings
+        return np.hstack([X, components[:, : len(self.deviations)] / self.deviations, residuals / self.scales])

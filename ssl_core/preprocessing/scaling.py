@@ -91,6 +91,25 @@ def fit_scaling(X: Matrix, features: Features, find_shared_unit: bool = True) ->
     return Scaling(offset, scale)
 
 
+def fit_standardization(X: Array, features: Features) -> Scaling:
+    """`fit_scaling` for a model that weighs each dense feature itself: all are centred, and a constant drops out."""
+    low, high = X.min(axis=0), X.max(axis=0)
+    scale = fit_scaling(X, Features.numbers(features.names), find_shared_unit=False).scale
+    if (topics := features.of_kind("topic")).any():
+        scale[topics] = scale[topics].max()  # the later topics are fainter for a reason
+    scale[features.of_kind("vector")] = 1.0
+    two_valued = ((low == X) | (high == X)).all(axis=0)
+    scale[two_valued] = (high - low)[two_valued] / 2  # by its deviation, a rare category would outshout every number
+    return Scaling(X.mean(axis=0), np.where(high > low, scale, np.inf))
+
+
+def fit_unit_variance(X: Matrix) -> Scaling:
+    """One scale for all features, which gives them a total variance of 1, so that one setting suits every table."""
+    mean = np.zeros(X.shape[1]) if sparse.issparse(X) else X.mean(axis=0)
+    variance = column_variances(X if sparse.issparse(X) else X - mean).sum()
+    return Scaling(mean, np.full(X.shape[1], np.sqrt(variance) if variance > 1e-20 else 1.0))
+
+
 def column_variances(X: Matrix) -> Array:
     """For columns whose mean is not far from zero, as after `Scaling.apply`."""
     squares = _as_vector(X.multiply(X).sum(axis=0)) if sparse.issparse(X) else np.einsum("ij,ij->j", X, X)

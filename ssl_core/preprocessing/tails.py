@@ -1,6 +1,7 @@
 """Draw in the long tails of amounts and counts, whose few large values would decide every distance."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +14,7 @@ from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 LONG_TAIL_SKEWNESS = 2.0
 KNEE = 0.5
 MOST_ROWS_INSPECTED = 10_000
+RANK_KNOTS = 65
 
 
 @stored("compressed_scaling")
@@ -24,6 +26,35 @@ class CompressedScaling(Scaling):
 
     def apply(self, X: Matrix) -> Matrix:
         return super().apply(_compress(X, self.knees))
+
+
+@stored("ranks")
+@dataclass(frozen=True)
+class Ranks:
+    """Replaces each number by its rank, with a variance near 1, so that a long tail does not decide every distance.
+
+    Attributes
+    ----------
+    columns : the indices of the numbers.
+    knots, ranks : (n_numbers, n_knots) quantiles of each number, and their ranks. Tied values share the middle one.
+    """
+
+    columns: Array
+    knots: Array
+    ranks: Array
+
+    @classmethod
+    def fit(cls, X: Array, features: Features) -> Self:
+        columns = np.flatnonzero(features.of_kind("number"))
+        knots = np.quantile(X[:, columns].T, np.linspace(0, 1, RANK_KNOTS), axis=1, method="nearest").T
+        ranks = np.sign(knots[:, :, None] - knots[:, None]).mean(axis=2) * np.sqrt(3)
+        return cls(columns, np.ascontiguousarray(knots), ranks)
+
+    def apply(self, X: Array) -> Array:
+        ranked = X.T.copy()
+        for column, knots, ranks in zip(self.columns, self.knots, self.ranks, strict=True):
+            ranked[column] = np.interp(ranked[column], knots, ranks)
+        return np.ascontiguousarray(ranked.T)
 
 
 def fit_compressed_scaling(X: Matrix, features: Features) -> Scaling:

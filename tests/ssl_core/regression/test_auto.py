@@ -37,7 +37,7 @@ def test_unlabeled_rows_help_where_they_show_clusters():
     members = model.model_.describe(model.features_)["Members and their weights"]
     assert members["member"][0] == "process on the manifold"
     assert members["weight"].sum() == pytest.approx(1, abs=0.01)
-    assert "supported" in account(model)
+    assert "also learn from unlabelled rows have" in account(model)
 
 
 def test_shifted_unlabeled_rows_do_no_harm():
@@ -51,7 +51,7 @@ def test_shifted_unlabeled_rows_do_no_harm():
 def test_it_stays_with_labels_only_where_nothing_beats_them_and_says_so():
     X = np.random.default_rng(0).uniform(-1, 1, (200, 3))
     model, error, twin_error = errors(X, np.sin(3 * X[:, 0]), 40)
-    assert account(model).startswith("It stayed with labels only: nothing")
+    assert account(model).startswith("All the weight is on labels only: no model")
     assert error == twin_error
 
 
@@ -80,7 +80,7 @@ def test_one_iteration_is_enough_without_blanks_or_with_plenty_of_labels(monkeyp
     monkeypatch.setattr(auto, "PLENTY_OF_LABELS", 20)
     model = AutoRegressor().fit(X, blank(truth, 20))
     assert (model.n_iter_, model.stop_reason_) == (1, auto.ENOUGH_LABELS)
-    assert account(model).startswith("It stayed with labels only")
+    assert account(model).startswith("All the weight is on labels only: with so many")
 
 
 def test_the_number_of_threads_changes_nothing(monkeypatch):

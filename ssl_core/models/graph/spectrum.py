@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from ssl_core.models.graph.weights import Affinity, build_graph
+from ssl_core.models.graph.weights import Affinity
 from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array
 from ssl_core.utils.compiling import compiled
 
-N_NEIGHBORS, N_FUNCTIONS = 10, 128
-NEAR_SOFTENING, FAR_SOFTENING, N_FAR_FUNCTIONS = 0.05, 0.0003, 48
 ROUNDS, MOST_DEGREE, LOG_GAIN = 4, 40, 9.0
 
 
@@ -27,34 +25,16 @@ class GraphFeatures:
         return self.affinity.interpolate(X, self.values, np.zeros(self.values.shape[1]))
 
 
-def fit_graph_features(points: Array) -> tuple[GraphFeatures, GraphFeatures]:
-    """The features of two kernels. One lets a label reach the rows near it, and the other the end of a long chain."""
-    graph = build_graph(points, N_NEIGHBORS)
-    roughness, functions = smoothest_functions(graph.weights, N_FUNCTIONS)
-    near = _kernel_features(roughness, functions, NEAR_SOFTENING)
-    far = _kernel_features(roughness, functions[:, :N_FAR_FUNCTIONS], FAR_SOFTENING)
-    return GraphFeatures(graph.affinity, near), GraphFeatures(graph.affinity, far)
-
-
-def _kernel_features(roughness: Array, functions: Array, softening: float) -> Array:
-    """Features whose products are (Laplacian + ε)⁻², less what is left of that at the last eigenvalue."""
-    prior = (roughness + softening * roughness[-1] + 1e-9) ** -2.0
-    values = functions * np.sqrt(np.maximum(prior - prior[-1], 0))[: functions.shape[1]]
-    values -= values.mean(axis=0)
-    # Without this, a small island would outshout the rest.
-    values /= np.sqrt(np.linalg.norm(values, axis=1, keepdims=True)) + 1e-12
-    values /= np.sqrt(np.vdot(values, values) / len(values)) + 1e-12
-    return values.astype(np.float32)
-
-
-def smoothest_functions(weights: sparse.csr_array, n_functions: int) -> tuple[Array, Array]:
+def smoothest_functions(weights: sparse.csr_array, n_functions: int, leak: float = 0.0) -> tuple[Array, Array]:
     """The lowest eigenvalues of the random-walk Laplacian, in order, and its (n_nodes, n_functions) eigenvectors.
 
     A block of vectors is filtered by Chebyshev polynomials (Zhou and Saad 2007). Unlike Lanczos's method, that
     finds every copy of a repeated eigenvalue, of which a graph in pieces has many. The last few are rough.
+    With a `leak`, a walk ends with about that chance a step, and sooner at a node that is barely attached.
     """
     n_nodes = weights.shape[0]
-    scale = 1 / np.sqrt(weights.sum(axis=1) + 1e-30)
+    degrees = weights.sum(axis=1)
+    scale = 1 / np.sqrt(degrees + leak * degrees.mean() + 1e-30)
     walk = sparse.csr_array(weights * scale[:, None] * scale)
     if n_nodes <= 3 * n_functions:
         values, vectors = linalg.eigh(walk.toarray())

@@ -2,7 +2,7 @@ import numpy as np
 from scipy import linalg
 from sklearn.datasets import make_blobs
 
-from ssl_core.classification.committee.spectral import smoothest_functions
+from ssl_core.models.graph.spectrum import smoothest_functions
 from ssl_core.models.graph.weights import build_graph
 
 

@@ -1,0 +1,104 @@
+"""Learners of a measurement: Gaussian processes, networks, and any learner on a less skewed target."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ssl_core.ensemble.dataset import Dataset
+from ssl_core.ensemble.learner import Fits, Learner, Tuned
+from ssl_core.loop import Model
+from ssl_core.models.gaussian_process import GaussianProcess, Observations
+from ssl_core.models.network import RegressionNetworks, fit_regression_networks
+from ssl_core.persistence.tags import stored
+from ssl_core.utils.arrays import Array
+from ssl_core.utils.parallel import thread_map
+
+MOST_TUNING_ROWS = 400
+MOST_LANDMARKS = 1500
+"""Beyond these many labels, each fit takes a sample of its own, and the cost stops growing."""
+POWERS = np.linspace(-0.45, 2.45, 30)
+"""They miss 0 and 2, where the transform's formula has only a limit."""
+WARPED_REACH = 0.25
+"""How far beyond the labels a warped answer may lie, as a share of their range. The inverse grows fast out there."""
+
+
+@dataclass(frozen=True)
+class Process(GaussianProcess):
+    """It is tuned within each fold, or its held-out answers would flatter it. The final model averages the tunings."""
+
+    def fit(self, data: Dataset, tuned: Tuned) -> Fits:
+        observations, (merged, stand_ins) = Observations(data.X, data.y, data.weights, data.groups), data.merged()
+
+        def shuffled(train: Array, number: int) -> Array:
+            return np.random.default_rng([data.seed, number]).permutation(np.flatnonzero(train))
+
+        def tune(fold: int) -> Array:
+            rows = shuffled(merged.train[fold], fold)
+            rows = rows[np.sort(np.unique(data.replicates[rows], return_index=True)[1])][:MOST_TUNING_ROWS]
+            whole = observations._replace(weights=np.bincount(data.replicates, data.weights)[data.replicates])
+            return self.tune(whole.take(rows), np.random.default_rng([data.seed, fold]))
+
+        def condition(number: int) -> Model:
+            rows = shuffled(data.train[0 if tuned else number], number)[:MOST_LANDMARKS]
+            return self.condition(vectors[number if tuned else stand_ins[number]], observations.take(rows))
+
+        vectors = tuned["vectors"] if tuned else np.array(thread_map(tune, range(len(merged.train))))
+        return Fits(thread_map(condition, range(len(vectors if tuned else stand_ins))), tuned={"vectors": vectors})
+
+
+class Networks:
+    """Each fold's network learns without its fold, and then goes on with every label to be part of the final model."""
+
+    def fit(self, data: Dataset, tuned: Tuned) -> Fits:
+        if tuned:
+            return Fits([RegressionNetworks(tuple(tuned["sizes"].tolist()), tuned["parameters"])])
+        merged, stand_ins = data.merged()
+        blind, final = fit_regression_networks(data.X, data.y, merged.train, merged.held_out, data.seed, data.weights)
+        models = [replace(blind, parameters=blind.parameters[[fold]]) for fold in stand_ins]
+        return Fits(models, tuned={"sizes": np.array(final.sizes), "parameters": final.parameters})
+
+
+@stored("interpolated")
+@dataclass(frozen=True)
+class Interpolated(Model):
+    """A model's answers, looked up in a rising table, and held within its ends."""
+
+    model: Model
+    inner: Array
+    outer: Array
+
+    def predict(self, X: Array) -> Array:
+        return np.interp(self.model.predict(X), self.inner, self.outer)
+
+
+@dataclass(frozen=True)
+class Warped:
+    """Learns the labels under the power transform that makes them most normal (Yeo and Johnson 2000).
+
+    The inverse of a mean is no mean, so an answer is averaged over the held-out errors as it is turned back
+    (Duan 1983).
+    """
+
+    learner: Learner
+
+    def fit(self, data: Dataset, tuned: Tuned) -> Fits:
+        y = data.y
+        stretch = np.mean(np.sign(y) * np.log1p(np.abs(y)))
+        power = min(POWERS, key=lambda power: np.log(_yeo_johnson(y, power).std()) - power * stretch)
+        values = np.linspace(y.min() - WARPED_REACH * np.ptp(y), y.max() + WARPED_REACH * np.ptp(y), 400)
+        warped, inner = _yeo_johnson(y, power), _yeo_johnson(values, power)
+        warped, inner = ((part - warped.mean()) / warped.std() for part in (warped, inner))
+        fits = self.learner.fit(replace(data, y=warped), {key: tuned[key] for key in tuned.keys() - {"errors"}})
+        if data.held_out.any():
+            errors = warped[data.held_out.nonzero()[1]] - fits.held_out(data.X, data.held_out)
+            errors = np.quantile(errors, np.linspace(0.025, 0.975, 20))
+        else:
+            errors = tuned.get("errors", np.zeros(1))
+        outer = np.interp(inner[:, None] + errors, inner, values).mean(axis=1)
+        models = [Interpolated(model, inner, outer) for model in fits.models]
+        return Fits(models, fits.steps, {**fits.tuned, "errors": errors})
+
+
+def _yeo_johnson(y: Array, power: float) -> Array:
+    powers = np.where(y >= 0, power, 2 - power)
+    return np.sign(y) * np.expm1(powers * np.log1p(np.abs(y))) / powers
