@@ -21,6 +21,7 @@ BLANKS_AMONG_VALUES = ("na", "nan", "-nan", "nat", "none", "null", "n.a.", "miss
 """Missing among numbers or dates. Among words, each may be a category."""
 
 DECIMAL, DAY_FIRST, CATEGORIES, ZERO_IF_ABSENT = "decimal", "day_first", "categories", "zero_if_absent"
+NOT_FEATURES, UNITS = "not_features", "units"
 """The keys in `DataFrame.attrs` under which a reader tells the encoder what the file showed."""
 
 _GAP = "[ '’\u00a0\u202f\u2009]"

@@ -1,6 +1,6 @@
 """Choose one notation for each column, from what all of the file's rows allow."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,9 +47,14 @@ class Conventions:
     attrs: dict[str, Any]
 
 
-def choose_conventions(columns: Mapping[str, Evidence], source: Source, options: ReadOptions) -> Conventions:
-    """A column that leaves its decimal mark or its order of day and month open follows the others."""
-    marks, orders = _shown(columns, MARKS), _shown(columns, DATES)
+def choose_conventions(
+    columns: Mapping[str, Evidence],
+    source: Source,
+    options: ReadOptions,
+    elsewhere: Iterable[tuple[str, Evidence]] = (),
+) -> Conventions:
+    """A column that leaves its decimal mark or its dates open follows the others, or else those `elsewhere`."""
+    marks, orders = (_shown(columns.items(), rivals) or _shown(elsewhere, rivals) for rivals in (MARKS, DATES))
     mark = Notation(options.decimal) if options.decimal else _only(marks)
     order = _only(orders) if options.day_first is None else DATES[not options.day_first]
     notations, notes = {name: column.preferred() for name, column in columns.items()}, []
@@ -76,10 +81,10 @@ def choose_conventions(columns: Mapping[str, Evidence], source: Source, options:
     return Conventions(notations, notes, {key: value for key, value in attrs.items() if value is not None})
 
 
-def _shown(columns: Mapping[str, Evidence], rivals: tuple[Notation, ...]) -> dict[Notation, str]:
+def _shown(columns: Iterable[tuple[str, Evidence]], rivals: tuple[Notation, ...]) -> dict[Notation, str]:
     """Each of two rival notations that some column can only be read in, with the first such column."""
     shown: dict[Notation, str] = {}
-    for name, column in columns.items():
+    for name, column in columns:
         if len(possible := (column.possible or set()).intersection(rivals)) == 1:
             shown.setdefault(possible.pop(), name)
     return shown

@@ -6,6 +6,8 @@ import pandas as pd
 lazy import narwhals as nw
 lazy import pyarrow as pa
 
+from ssl_core.io.names import making_room
+
 
 def is_frame(table: object) -> bool:
     """Whether this is a table with named columns. An array, a list or a single column is not."""
@@ -33,3 +35,13 @@ def like(original: Any, frame: pd.DataFrame) -> Any:
         return frame
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
     return nw.from_arrow(table, backend=any_frame(nw.from_native(original).head(0)).implementation).to_native()
+
+
+def with_columns(frame: Any, added: pd.DataFrame) -> Any:
+    """A frame of any kind with further columns, matched by position. One of its own gives way to a new one's name."""
+    if isinstance(frame, pd.DataFrame):
+        renamed = frame.set_axis(making_room(frame.columns, added.columns), axis=1)
+        return pd.concat([renamed, added.set_axis(frame.index)], axis=1)
+    own = any_frame(frame)
+    own = own.rename(dict(zip(own.columns, making_room(own.columns, added.columns), strict=True)))
+    return own.with_columns(*any_frame(like(frame, added)).iter_columns()).to_native()

@@ -1,9 +1,12 @@
 """Column names: make them unique, and find the one that a user means."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 from unicodedata import normalize
 
 from ssl_core.errors import unknown_name
+
+LISTED = 5
 
 
 def fold(text: str) -> str:
@@ -35,6 +38,24 @@ def column_names(headings: Iterable[str]) -> list[str]:
     """Headings without stray spaces or line breaks. A blank one is named by its position."""
     tidy = (" ".join(normalize("NFC", heading).replace("\u200b", "").split()) for heading in headings)
     return unique_names(name or f"column_{position}" for position, name in enumerate(tidy, 1))
+
+
+def making_room(own: Iterable[Any], added: Iterable[str]) -> list[Any]:
+    """A table's headings, with a suffix on each that an added column needs."""
+    headings, ours = list(own), set(map(fold, added))
+    taken = {fold(str(heading)) for heading in headings} | ours
+    for position, heading in enumerate(headings):
+        if fold(str(heading)) in ours:
+            heading = str(heading).strip()
+            while fold(heading) in taken:
+                heading += "_input"
+            taken.add(fold(heading))
+            headings[position] = heading
+    return headings
+
+
+def listed_names(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names[:LISTED])) + f" and {len(names) - LISTED:,} more" * (len(names) > LISTED)
 
 
 def match_name(name: str, names: Sequence[str]) -> str | None:

@@ -10,18 +10,20 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ssl_core.io.names import find_name
+from ssl_core.io.formats.objects import as_text
+from ssl_core.io.names import LISTED, find_name
 from ssl_core.io.options import DecimalMark
 from ssl_core.utils.arrays import Array
 
 RECALCULATE = "Open the file in a spreadsheet program, and save it again."
-LISTED_ROWS = 5
+FILE_COLUMN = "source_file"
 
 
 class Format(StrEnum):
     CSV, TSV, ALIGNED = "CSV", "TSV", "space-aligned text"
     ARFF, KEEL, LIBSVM, JSON, JSON_LINES = "ARFF", "KEEL", "libsvm", "JSON", "JSON Lines"
     WORKBOOK, PARQUET, FRAME = "workbook", "Parquet", "frame"
+    DATABASE, SEVERAL = "a query's result", "several formats"
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,28 @@ def join_blocks(blocks: Sequence[Block]) -> Block:
 
 
 def listed_rows(rows: Sequence[object]) -> str:
-    more = f" and {len(rows) - LISTED_ROWS:,} more" * (len(rows) > LISTED_ROWS)
-    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:LISTED_ROWS]))}{more}"
+    more = f" and {len(rows) - LISTED:,} more" * (len(rows) > LISTED)
+    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:LISTED]))}{more}"
+
+
+@dataclass(frozen=True)
+class CsvStyle:
+    """How a text was saved. `names_separator` is for a first line such as ``sep=;``, which tells Excel."""
+
+    separator: str = ","
+    encoding: str = "utf-8"
+    line_end: str = "\n"
+    names_separator: bool = False
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Where a table is in its workbook. `header_row` is 0 if none names the columns, and `columns` start at A."""
+
+    workbook: bytes = field(repr=False)
+    name: str
+    header_row: int
+    columns: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +84,7 @@ class Declared:
     target, categories : the columns that it declares to be such.
     has_schema : whether it gives each column one type.
     uncalculated : whether it holds formulas with no saved result, which are read as text.
+    style, sheet : what it takes to give a text, or a workbook, back as it came.
     """
 
     format: Format
@@ -69,6 +92,8 @@ class Declared:
     categories: tuple[str, ...] = ()
     has_schema: bool = False
     uncalculated: bool = False
+    style: CsvStyle | None = None
+    sheet: Sheet | None = None
 
 
 @dataclass(frozen=True)
@@ -103,6 +128,7 @@ class Table(Declared):
     headings : each column's heading as it was typed.
     name : what to call it in a title or a message. It holds no password.
     original : the caller's own frame, if the table came from one.
+    files : if several tables were stacked, the name of each row's. It is written out, and is not in `frame`.
     """
 
     frame: pd.DataFrame
@@ -111,6 +137,7 @@ class Table(Declared):
     headings: tuple[str, ...]
     name: str = "table"
     original: Any = field(default=None, repr=False)
+    files: Array | None = None
 
     @property
     def rows(self) -> Array:
@@ -129,7 +156,16 @@ class Table(Declared):
 
     def row_names(self, wanted: Array) -> list[str]:
         """For `listed_rows`: some rows, given as a mask or as positions, as the user would look for them."""
-        return list(map(str, self.rows[wanted]))
+        if self.files is None:
+            return list(map(str, self.rows[wanted]))
+        return [f"{row} of {file}" for row, file in zip(self.rows[wanted], self.files[wanted], strict=True)]
+
+    def typed(self, name: str) -> pa.ChunkedArray:
+        """A column as it was typed. If its blocks differ in type, as text."""
+        pieces = [block.cells.column(name).combine_chunks() for block in self.blocks]
+        if len({piece.type for piece in pieces}) > 1:
+            pieces = [as_text(piece).cast(pa.large_string()) for piece in pieces]
+        return pa.chunked_array(pieces)
 
     @property
     def is_workbook(self) -> bool:

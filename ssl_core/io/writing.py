@@ -3,52 +3,62 @@
 import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, starmap, zip_longest
+from dataclasses import dataclass
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
+lazy import pyarrow.parquet as pq
 
 from ssl_core.errors import InputError
-from ssl_core.io import buffers, cells
+from ssl_core.io import cells
+from ssl_core.io.formats.csv_writer import write_csv
 from ssl_core.io.formats.objects import as_text
-from ssl_core.io.frames import any_frame, like
-from ssl_core.io.names import fold, unique_names
-from ssl_core.io.table import Format, Table
-lazy from ssl_core.io.formats.sheet_writer import read_cells, sheet_cells, write_sheet
+from ssl_core.io.frames import with_columns
+from ssl_core.io.names import making_room, unique_names
+from ssl_core.io.table import FILE_COLUMN, Block, CsvStyle, Table
+lazy from ssl_core.io.formats.sheet_writer import extend_sheet, sheet_cells, write_sheet
 
 type Part = tuple[Table, pd.DataFrame]
 """Some rows, and as many rows of the columns to add."""
-type Run = tuple[list[pa.ChunkedArray], pd.DataFrame, list[pa.Array]]
-"""A few rows: their cells as typed, their values, and the added columns."""
 
 BLOCK_ROWS = 50_000
-_FORMULA = r"^\s*(=.|[-+@].*([(|!]|[\w)\"]\s*[-+*/^&=]\s*[\w\"$])|[-+@]\s*([-+=@].*\w|\$?[A-Za-z]{1,3}\$?\d+$))"
-"""What a spreadsheet would calculate on opening a CSV file, but for numbers. ``-ve`` and ``@name`` are not."""
-_SIGNED_NUMBER = r"^\s*[-+]\d*[.,]?\d*[eE][-+]\d+\s*$"
 
 
-def write_table(path: str | os.PathLike[str], parts: Iterable[Part]) -> None:
-    """Write CSV, xlsx or Parquet, by the suffix. The file appears whole or not at all.
+@dataclass(frozen=True)
+class _Run:
+    """A few rows: as they were typed, their values, and the added columns."""
 
-    An added column keeps its name. A column of the table that has the same one gets a suffix.
+    typed: Block
+    values: pd.DataFrame
+    added: list[pa.Array]
+
+    def own_columns(self) -> Iterator[tuple[pa.ChunkedArray, pa.Array]]:
+        return zip(self.typed.cells.columns, _columns(self.values), strict=True)
+
+
+def write_table(path: str | os.PathLike[str], parts: Iterable[Part]) -> list[str]:
+    """Write CSV, xlsx or Parquet, by the suffix, and return what the user should be told of it.
+
+    The file appears whole or not at all. An added column keeps its name, and one of the table's gets a suffix.
     """
     path = Path(path)
     write = writer_for(path)
     draft = path.with_name(f".fewlabel-{uuid.uuid4().hex}{path.suffix}")
     try:
-        parts = iter(parts)
-        first = next(parts)
-        write(draft, _headings(first[0].headings, first[1]), first[0], _runs(chain([first], parts)))
+        parts = ((table, _with_files(table, added)) for table, added in parts)
+        first, added = next(parts)
+        headings = [*making_room(first.headings, added.columns), *added.columns]
+        notes = write(draft, headings, first, _runs(chain([(first, added)], parts)))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    return [f"{path.name}: {note}" for note in notes]
 
 
-def writer_for(path: Path) -> Callable[[Path, list[str], Table, Iterator[Run]], None]:
+def writer_for(path: Path) -> Callable[[Path, list[str], Table, Iterator[_Run]], list[str]]:
     """Raises if the suffix is not one that can be written."""
     writers = {".csv": _write_csv, ".xlsx": _write_workbook, ".parquet": _write_parquet}
     if path.suffix.lower() not in writers:
@@ -58,15 +68,18 @@ def writer_for(path: Path) -> Callable[[Path, list[str], Table, Iterator[Run]], 
 
 def joined(table: Table, added: pd.DataFrame) -> Any:
     """The rows and columns that `write_table` writes, as a frame: the caller's own kind, or else pandas."""
-    own = table.original
-    if own is None:
-        own = table.frame.set_axis(_names(table, table.headings), axis=1)
-    if isinstance(own, pd.DataFrame):
-        renamed = own.set_axis(_headings(own.columns, added)[: own.shape[1]], axis=1)
-        return pd.concat([renamed, added.set_axis(own.index)], axis=1)
-    frame = any_frame(own)
-    renamed = frame.rename(dict(zip(frame.columns, _headings(frame.columns, added), strict=False)))
-    return renamed.with_columns(*any_frame(like(own, added)).iter_columns()).to_native()
+    own = table.frame.set_axis(_names(table, table.headings), axis=1) if table.original is None else table.original
+    return with_columns(own, _with_files(table, added))
+
+
+def _with_files(table: Table, added: pd.DataFrame) -> pd.DataFrame:
+    if len(added) != len(table.frame):
+        raise ValueError(f"{len(added)} rows cannot be added to {len(table.frame)}.")
+    return (
+        added
+        if table.files is None
+        else pd.concat([pd.Series(table.files, added.index, "str", FILE_COLUMN), added], axis=1)
+    )
 
 
 def _names(table: Table, headings: Sequence[str]) -> list[str]:
@@ -74,96 +87,60 @@ def _names(table: Table, headings: Sequence[str]) -> list[str]:
     return unique_names(heading or name for heading, name in zip_longest(headings, table.frame.columns))
 
 
-def _headings(own: Sequence[Any], added: pd.DataFrame) -> list[Any]:
-    ours = {fold(name) for name in added.columns}
-    taken = {fold(str(heading)) for heading in own} | ours
-    headings = []
-    for heading in own:
-        if fold(str(heading)) in ours:
-            heading = heading.strip()
-            while fold(heading) in taken:
-                heading += "_input"
-            taken.add(fold(heading))
-        headings.append(heading)
-    return [*headings, *added.columns]
-
-
 def _columns(frame: pd.DataFrame) -> list[pa.Array]:
     return [pa.array(column, from_pandas=True) for _, column in frame.items()]
 
 
-def _runs(parts: Iterator[Part]) -> Iterator[Run]:
+def _runs(parts: Iterator[Part]) -> Iterator[_Run]:
     for table, added in parts:
-        if len(added) != len(table.frame):
-            raise ValueError(f"{len(added)} rows cannot be added to {len(table.frame)}.")
         start = 0
         for block in table.blocks:
             for first in range(0, len(block.rows), BLOCK_ROWS):
-                typed = block.cells[first : first + BLOCK_ROWS]
-                rows = slice(start, start := start + len(typed))
-                yield typed.columns, table.frame.iloc[rows], _columns(added.iloc[rows])
+                typed = block.part(first, first + BLOCK_ROWS)
+                rows = slice(start, start := start + len(typed.rows))
+                yield _Run(typed, table.frame.iloc[rows], _columns(added.iloc[rows]))
 
 
-def _write_csv(path: Path, headings: list[str], first: Table, runs: Iterator[Run]) -> None:
-    """Arrow's writer would put quotes around every cell, since to it they are all text."""
-    with path.open("wb") as file:
-        file.write(_csv_lines([pa.array([heading]) for heading in headings]))
-        for typed, _, added in runs:
-            file.write(_csv_lines([*typed, *added]))
+def _write_csv(path: Path, headings: list[str], first: Table, runs: Iterator[_Run]) -> list[str]:
+    rows = chain(
+        [[pa.array([heading]) for heading in headings]], ([*run.typed.cells.columns, *run.added] for run in runs)
+    )
+    if first.style is None:  # a spreadsheet takes UTF-8 with no mark for its own code page
+        return write_csv(path, rows, CsvStyle(encoding="ascii" if first.is_workbook else "utf-8"), ".")
+    return write_csv(path, rows, first.style, first.frame.attrs.get(cells.DECIMAL, "."))
 
 
-def _csv_lines(columns: list[pa.Array]) -> bytes:
-    fields = [_csv_field(column).cast(pa.large_string()) for column in columns]
-    comma, line_end, nothing = (pa.scalar(text, pa.large_string()) for text in (",", "\n", ""))
-    lines = pc.binary_join_element_wise(*fields, comma, null_handling="replace")
-    return buffers.content(pc.binary_join_element_wise(lines, nothing, line_end))
-
-
-def _csv_field(column: pa.Array) -> cells.Cells:
-    text = as_text(column)
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return text
-    odd = buffers.content(text).translate(None, b"0123456789.")
-    if odd.translate(None, b"-") or (odd and _has_inner_minus(text)):
-        if any(sign in odd for sign in b"=+-@"):
-            formula = cells.matches(text, f"(?s){_FORMULA}")
-            if formula.any():
-                formula &= ~cells.matches(text, _SIGNED_NUMBER)
-                text = pc.if_else(formula, pc.replace_substring_regex(text, r"(?s)^(.)", r"'\1"), text)
-        if any(sign in odd for sign in b',"\r\n;\t'):  # some locales split at the last two
-            quoted = pc.replace_substring_regex(pc.replace_substring(text, '"', '""'), "(?s)^(.+)$", r'"\1"')
-            text = pc.if_else(cells.matches(text, '[,"\r\n;\t]'), quoted, text)
-    return text
-
-
-def _has_inner_minus(text: cells.Cells) -> bool:
-    return buffers.content(text).count(b"-") > int((buffers.byte_at(text, 0) == ord("-")).sum())
-
-
-def _write_parquet(path: Path, headings: list[str], first: Table, runs: Iterator[Run]) -> None:
+def _write_parquet(path: Path, headings: list[str], first: Table, runs: Iterator[_Run]) -> list[str]:
     """Parquet has types, so it gets the values that were read. Text is as it was typed."""
     names = _names(first, headings)
 
-    def table(typed: list[pa.ChunkedArray], values: pd.DataFrame, added: list[pa.Array]) -> pa.Table:
-        if not first.has_schema:
-            pairs = zip(typed, _columns(values), strict=True)
-            typed = [
-                as_text(column) if read.type in (pa.string(), pa.large_string()) else read for column, read in pairs
-            ]
-        return pa.table([*typed, *added], names)
+    def table(run: _Run) -> pa.Table:
+        if first.has_schema:
+            return pa.table([*run.typed.cells.columns, *run.added], names)
+        own = [as_text(typed) if read.type == pa.large_string() else read for typed, read in run.own_columns()]
+        return pa.table([*own, *run.added], names)
 
-    tables = starmap(table, runs)
+    tables = map(table, runs)
     start = next(tables)
     schema = pa.schema(field.with_type(pa.string()) if field.type == pa.null() else field for field in start.schema)
     with pq.ParquetWriter(path, schema) as writer:
         for piece in chain([start], tables):
             writer.write_table(piece.cast(schema))
+    return []
 
 
-def _write_workbook(path: Path, headings: list[str], first: Table, runs: Iterator[Run]) -> None:
-    def rows(typed: list[pa.ChunkedArray], values: pd.DataFrame, added: list[pa.Array]) -> Iterator[tuple[Any, ...]]:
-        has_own_types = first.format in (Format.WORKBOOK, Format.PARQUET)
-        columns = map(sheet_cells, typed) if has_own_types else map(read_cells, typed, _columns(values), strict=False)
-        return zip(*columns, *map(sheet_cells, added), strict=True)
+def _write_workbook(path: Path, headings: list[str], first: Table, runs: Iterator[_Run]) -> list[str]:
+    in_sheet = set(first.sheet.columns) if first.sheet else set()
+    n_kept = int(first.frame.columns.isin(in_sheet).sum())  # the columns that were joined on come after these
 
-    write_sheet(path, headings, chain.from_iterable(starmap(rows, runs)))
+    def rows(run: _Run) -> Iterator[tuple[int, tuple[Any, ...]]]:
+        further = zip(run.typed.cells.columns[n_kept:], _columns(run.values.iloc[:, n_kept:]), strict=True)
+        columns = [*(sheet_cells(*pair) for pair in further), *map(sheet_cells, run.added)]
+        return zip(run.typed.rows.tolist(), zip(*columns, strict=True), strict=True)
+
+    numbered = chain.from_iterable(map(rows, runs))
+    if first.sheet is None:
+        write_sheet(path, headings, (row for _, row in numbered))
+        return []
+    renamed = {old: new for old, new in zip(first.headings, headings, strict=False) if old != new}
+    return extend_sheet(path, first.sheet, renamed, headings[n_kept:], numbered)

@@ -1,5 +1,6 @@
 """CSV, TSV and space-aligned text."""
 
+import codecs
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -8,12 +9,12 @@ from itertools import islice
 from ssl_core.errors import InputError
 from ssl_core.io import cells
 from ssl_core.io.formats.body import REMARK, data_rows
-from ssl_core.io.formats.dialect import NO_QUOTE, SEPARATORS, Dialect, sniff
+from ssl_core.io.formats.dialect import NO_QUOTE, SEPARATOR_LINE, SEPARATORS, Dialect, sniff
 from ssl_core.io.formats.header import Header, find_header
 from ssl_core.io.formats.rows import Row, split_rows
 from ssl_core.io.formats.text import Text
 from ssl_core.io.options import DecimalMark, ReadOptions
-from ssl_core.io.table import Block, Format, Source, listed_rows
+from ssl_core.io.table import Block, CsvStyle, Format, Source, listed_rows
 
 _USUAL_DECIMAL: dict[str, DecimalMark] = {",": ".", ";": ","}
 _FORMATS = {" ": Format.ALIGNED, "\t": Format.TSV}
@@ -44,7 +45,13 @@ def open_delimited(text: Text, lines: list[str], options: ReadOptions) -> Source
             notes.append(_judge_short_rows(short, n_rows, fitter.least, dialect))
 
     kind = _FORMATS.get(dialect.separator, Format.CSV)
-    return Source(blocks, notes, headings, _USUAL_DECIMAL.get(dialect.separator), format=kind)
+    style = CsvStyle(
+        dialect.separator.strip(" ") or ",",
+        codecs.lookup(text.encoding).name,
+        "\r\n" if lines[0].endswith("\r\n") else "\n",
+        names_separator=bool(SEPARATOR_LINE.fullmatch(lines[0])),
+    )
+    return Source(blocks, notes, headings, _USUAL_DECIMAL.get(dialect.separator), format=kind, style=style)
 
 
 @dataclass

@@ -16,7 +16,7 @@ from ssl_core.io.formats import arff, explaining_damage, json_lines, libsvm
 from ssl_core.io.formats.delimited import open_delimited
 from ssl_core.io.formats.text import PIECE, open_text
 from ssl_core.io.options import ReadOptions
-from ssl_core.io.table import Format, Source
+from ssl_core.io.table import Source
 lazy from ssl_core.io.formats.parquet import open_parquet
 lazy from ssl_core.io.formats.workbook import open_workbook
 
@@ -28,8 +28,6 @@ def open_source(path: Path, options: ReadOptions, scratch: Path) -> Source:
     """`scratch` is a folder for a working copy, which must last as long as the source is in use."""
     notes: list[str] = []
     source = open_parquet(path) if path.is_dir() else _open_file(_unpacked(path, scratch, notes), options, notes)
-    if options.sheet is not None and source.format != Format.WORKBOOK:
-        raise InputError(f"It is {source.format}, which has no sheets. Leave out --sheet.")
     source.notes[:0] = notes
     return source
 

@@ -20,6 +20,7 @@ from ssl_core.io import cells, limits
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 NO_QUOTE = "\a"
 """No table holds this, so it turns quoting off."""
+SEPARATOR_LINE = re.compile(r'"?sep=([\t;,|])"?\s*')
 _WIDE_GAP = re.compile(r"\s{2,}|\t")
 _LEFTOVER = re.compile(r"""[\t;,|]|^["']|"$|\d\s+[-\d.]""")
 """What a cell holds when its line was split in the wrong places."""
@@ -106,7 +107,7 @@ def sniff(lines: list[str]) -> Dialect:
     lines = [line for line in lines if line.strip()]
     lines = [line for line in lines if not line.startswith("#")] or lines
     text = "".join(lines)
-    if declared := re.fullmatch(r'"?sep=([\t;,|])"?\s*', lines[0]):
+    if declared := SEPARATOR_LINE.fullmatch(lines[0]):
         return _with_quoting(Dialect(declared[1]), lines, text)
     dialects = [_with_quoting(Dialect(mark), lines, text) for mark in SEPARATORS if mark != " " and mark in text]
     dialects += [Dialect("\t", NO_QUOTE)] if "\t" in text and '"' in text else []

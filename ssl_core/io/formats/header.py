@@ -20,11 +20,12 @@ BLANK, MARKER, VALUE, WORD = range(4)
 
 @dataclass(frozen=True)
 class Header:
-    """`headings` are as typed, and empty where there are none. `n_above` rows come before the data."""
+    """`headings` are as typed in `row`, from 1, or empty. `n_above` rows come before the data."""
 
     headings: list[str]
     n_above: int
     notes: list[str]
+    row: int = 0
 
     @property
     def n_named(self) -> int:
@@ -44,7 +45,7 @@ def find_header(rows: list[list[str]], asked: int | None) -> Header:
     if asked is not None:
         if asked > len(rows) or (asked and not any(rows[asked - 1])):
             raise InputError(f"Row {asked} holds no column names. Give --header the row that does, or 0 if none does.")
-        return Header(rows[asked - 1] if asked else [], asked, [])
+        return Header(rows[asked - 1] if asked else [], asked, [], asked)
 
     numbers = [i for i, row in enumerate(rows) if any(cell.strip() for cell in row) and not _is_rule(row)]
     if not numbers:
@@ -63,7 +64,7 @@ def find_header(rows: list[list[str]], asked: int | None) -> Header:
         notes = ["The first row looks like data, so columns are named column_1, column_2, ... If not, pass --header."]
     if first:
         notes.insert(0, f"The table begins in row {numbers[first] + 1}. What is above it is left out.")
-    return Header(headings, n_above, notes)
+    return Header(headings, n_above, notes, numbers[first] + 1 if headings else 0)
 
 
 def _is_rule(row: list[str]) -> bool:

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from ssl_core.io.buffers import Cells
 
-MIXED = pa.struct({"number": pa.float64(), "moment": pa.timestamp("us"), "truth": pa.bool_(), "text": pa.string()})
-"""A column of several types: every cell as text, and also as what it is, if that is something else."""
+MIXED = pa.struct({"number": pa.float64(), "text": pa.string()})
+"""A column of several types: every cell as text, and also as a number if it is one."""
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), date: pa.date32(), timedelta: pa.duration("us")}
 
 
@@ -26,8 +26,7 @@ def as_column(values: Sequence[Any]) -> pa.Array:
             return pa.array(values, pa.float64())
         if kinds <= {date, datetime}:
             return pa.array(map(_moment, values), pa.timestamp("us"))
-    views = zip((_number, _moment, _truth, spell), MIXED, strict=True)
-    fields = [pa.array(list(map(view, values)), field.type) for view, field in views]
+    fields = [pa.array(list(map(_number, values)), pa.float64()), pa.array(list(map(spell, values)), pa.string())]
     return pa.StructArray.from_arrays(fields, fields=list(MIXED))
 
 
@@ -35,11 +34,6 @@ def is_vectors(kind: pa.DataType) -> bool:
     """Whether each cell is a list of numbers."""
     is_list = isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
     return is_list and (pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type))
-
-
-def unmixed(column: pa.ChunkedArray) -> list[Any]:
-    """The values that `as_column` made a mixed column of."""
-    return [next((view for view in cell.values() if view is not None), None) for cell in column.to_pylist()]
 
 
 def _number(value: Any) -> float | None:
@@ -50,10 +44,6 @@ def _moment(value: Any) -> datetime | None:
     if isinstance(value, datetime):
         return value
     return datetime.combine(value, time()) if isinstance(value, date) else None
-
-
-def _truth(value: Any) -> bool | None:
-    return value if isinstance(value, bool) else None
 
 
 def spell(value: Any) -> str | None:

@@ -23,7 +23,7 @@ from ssl_core.io.formats.objects import as_column, spell
 from ssl_core.io.formats.text import FIRST_LINES
 from ssl_core.io.names import find_name, match_name
 from ssl_core.io.options import ReadOptions
-from ssl_core.io.table import RECALCULATE, Block, Format, Source, listed_rows
+from ssl_core.io.table import RECALCULATE, Block, Format, Sheet, Source, listed_rows
 
 _NO_RESULT = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 """With ``t="str"``, the result is there, and is the empty text."""
@@ -53,7 +53,8 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
     columns = [_column(values) for values in zip(*(rows[i] for i in numbers), strict=True)]
     block = Block(pa.table(columns, list(headings)), np.array(numbers) + 1)
     blocks = partial(data_rows, [block], header.headings, notes)
-    return Source(blocks, notes, headings, format=Format.WORKBOOK, uncalculated=bool(uncalculated))
+    place = Sheet(path.read_bytes(), sheet.name, header.row, tuple(headings))
+    return Source(blocks, notes, headings, format=Format.WORKBOOK, uncalculated=bool(uncalculated), sheet=place)
 
 
 def sheet_rows(sheet: calamine.CalamineSheet) -> list[list[Any]]:

@@ -1,17 +1,23 @@
 import csv
+import io
+import zipfile
 from datetime import datetime
 
 import openpyxl
 import pandas as pd
 import pytest
+from openpyxl.styles import Font
+from openpyxl.worksheet.table import Table as SheetTable
 
 from ssl_core.errors import InputError
 from ssl_core.io.formats import sheet_writer
 from ssl_core.io.reading import open_table
 from ssl_core.io.writing import write_table
 
-FORMULAS = ["=1+1", "+1+1", "-2+3", "@SUM(A1)", "-cmd|x!A1", " =A1", "+A1", "{=1+1}"]
-HARMLESS = ["-5", "-1e-5", "-ve", "@ann", "-", "+44 20 7946", 'say "a, b"\nc', "http://x.example"]
+FORMULAS = ["=1+1", "+1+1", "-2+3", "@SUM(A1)", "-cmd|x!A1", " =A1", "+A1", "-2+3+cmd|' /C calc'!A0", "+1-555-0100"]
+FORMULAS += ["+SUM (1)", '-"a"&"b"', "-(1+2)*3", "+Sheet2!A1", "@1+1", "{=1+1}"]
+HARMLESS = ["-5", "-1e-5", "-ve", "@ann", "-", "+44 20 7946", 'say "a, b"\nc', "http://x.example", "-$5.00"]
+HARMLESS += ["+1 (555) 123-4567", "+49(0)30 12-34", "@ann well-done!", "- item, and so on", "-5 (approx)", "-5 kg/m"]
 
 
 def answers(n_rows):
@@ -28,11 +34,65 @@ def sheet_rows(path):
     return [list(row) for row in openpyxl.load_workbook(path).active.values]
 
 
-def test_cells_and_headings_come_back_as_typed(load, tmp_path):
-    table = load("id; X ;day\n007;1,50;13/01/2024\n8;NA;\n")
-    write_table(tmp_path / "out.csv", [(table, answers(2))] * 2)
-    rows = '007,"1,50",13/01/2024,0.1,\n8,NA,,0.1,\n'
-    assert (tmp_path / "out.csv").read_text() == "id, X ,day,prediction,iteration\n" + rows * 2
+@pytest.mark.parametrize(
+    ("text", "encoding", "further"),
+    [
+        ("id; X ;day\r\n007;1,50;13/01/2024\r\n", "ascii", ";0,1;"),
+        ("sep=;\nid;x\n007;1.5\n", "ascii", ";0.1;"),
+        ("Größe\tx\r\ngroß\t1,5\r\n", "utf-16", "\t0,1\t"),
+        ('Größe,x\ngroß,"1,200.5"\n', "utf-8-sig", ",0.1,"),
+        ("Größe,x\ngroß,NA\n", "utf-8", ",0.1,"),
+        ("Город;Возраст\nМосква;1,5\n", "cp1251", ";0,1;"),
+    ],
+)
+def test_a_csv_comes_back_as_it_was_saved(load, tmp_path, text, encoding, further):
+    write_table(tmp_path / "out.csv", [(load(text.encode(encoding), encoding=encoding), answers(1))] * 2)
+    *top, row = text.splitlines()
+    top[-1] += further[0].join(["", "prediction", "iteration"])
+    expected = "".join(line + ("\r\n" if "\r" in text else "\n") for line in [*top, row + further, row + further])
+    assert (tmp_path / "out.csv").read_bytes() == expected.encode(encoding)
+
+
+def test_letters_that_the_code_page_lacks_are_written_in_utf8(load, tmp_path):
+    write_table(tmp_path / "out.csv", [(load("x,y\n1,2\n"), pd.DataFrame({"prediction": ["да"]}))])
+    assert (tmp_path / "out.csv").read_bytes() == "x,y,prediction\n1,2,да\n".encode("utf-8-sig")
+
+
+def test_a_workbook_comes_back_as_the_users_own(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me", '=Data!B4&"<"'])
+    sheet = book.create_sheet("Data")
+    for row in [["Assays"], [], ["id", "Prediction", "y"], ["a", 1.5, "=B4*2"], ["b", 2.5, '=IF(B5>2,"",1)']]:
+        sheet.append(row)
+    sheet["B4"].number_format, sheet["C3"].font = "0.000", Font(italic=True)
+    sheet.add_table(SheetTable(displayName="assays", ref="A3:C5"))
+    book.save(plain := io.BytesIO())
+    with zipfile.ZipFile(plain) as source, zipfile.ZipFile(tmp_path / "in.xlsx", "w") as calculated:
+        for name in source.namelist():
+            xml = source.read(name).replace(b"B4*2</f><v />", b"B4*2</f><v>3</v>")
+            xml = xml.replace(b'"C5"><f>', b'"C5" t="str"><f>').replace(b'"B1"><f>', b'"B1" t="str"><f>')
+            calculated.writestr(name, xml.replace(b'&lt;"</f><v />', b'&lt;"</f><v>1.5&lt;</v>'))
+
+    assert write_table(tmp_path / "out.xlsx", [(open_table(tmp_path / "in.xlsx"), answers(2))]) == []
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx")["Data"]
+    assert list(sheet.values)[2:4] == [
+        ("id", "Prediction_input", "y", "prediction", "iteration"),
+        ("a", 1.5, "=B4*2", 0.1, None),
+    ]
+    assert (sheet["A1"].value, sheet["B4"].number_format, sheet["E3"].font.italic) == ("Assays", "0.000", True)
+    assert (sheet.tables["assays"].ref, sheet.tables["assays"].column_names) == ("A3:E5", [*list(sheet.values)[2]])
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx", data_only=True).active["B1"].value == "1.5<"
+    assert open_table(tmp_path / "out.xlsx").frame["y"].fillna(0).tolist() == [3, 0]
+
+
+def test_another_kind_of_workbook_keeps_the_values_of_every_sheet(tmp_path):
+    with pd.ExcelWriter(tmp_path / "in.ods", engine="odf") as writer:
+        pd.DataFrame({"x": [1.5, 2.5]}).to_excel(writer, sheet_name="data", startrow=1, index=False)
+        pd.DataFrame({"note": ["a"]}).to_excel(writer, sheet_name="notes", index=False)
+    [note] = write_table(tmp_path / "out.xlsx", [(open_table(tmp_path / "in.ods"), answers(2))])
+    assert "save the input as xlsx" in note
+    assert sheet_rows(tmp_path / "out.xlsx")[1:3] == [["x", "prediction", "iteration"], [1.5, 0.1, None]]
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx")["notes"]["A2"].value == "a"
 
 
 def test_typed_formats_get_values_and_codes_stay_text(load, tmp_path, as_lists):
@@ -62,7 +122,7 @@ def test_each_cell_of_a_workbook_keeps_its_type(tmp_path):
 
 
 def test_no_text_becomes_a_formula_in_a_workbook(load, tmp_path):
-    notes = [*FORMULAS, *HARMLESS, "<r><t>x</t></r>"]
+    notes = [*FORMULAS, *HARMLESS, "<r><t>x</t></r>", "#REF!"]
     write_table(tmp_path / "out.xlsx", [(with_notes(load, notes), answers(len(notes)))])
     column = openpyxl.load_workbook(tmp_path / "out.xlsx").active["B"]
     assert [(cell.data_type, cell.value.rstrip()) for cell in column] == [("s", note) for note in ["=note", *notes]]
@@ -70,7 +130,8 @@ def test_no_text_becomes_a_formula_in_a_workbook(load, tmp_path):
 
 def test_only_formulas_are_disarmed_in_csv(load, tmp_path):
     notes = FORMULAS[:-1] + HARMLESS
-    write_table(tmp_path / "out.csv", [(with_notes(load, notes), answers(len(notes)))])
+    [said] = write_table(tmp_path / "out.csv", [(with_notes(load, notes), answers(len(notes)))])
+    assert said.startswith(f"out.csv: {len(FORMULAS)} cells")
     with (tmp_path / "out.csv").open(newline="") as file:
         assert [row[1] for row in csv.reader(file)] == ["'=note", *(f"'{note}" for note in FORMULAS[:-1]), *HARMLESS]
 
