@@ -23,7 +23,7 @@ from ssl_core.loop import Model, derive_seed
 from ssl_core.models.linear import one_hot, softmax
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
-from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.arrays import Array, Matrix, dense
 from ssl_core.utils.parallel import map_rows
 
 OTHER_LEVEL = "(other)"
@@ -174,11 +174,11 @@ def _as_table(X: Matrix, features: Features) -> pd.DataFrame:
     """Numbers under their names, and each category as text again. Words are left out, as too many."""
     names, sources, indicators = np.array(features.names), np.array(features.sources), features.of_kind("indicator")
     numbers = ~indicators & ~features.of_kind("word")
-    table = pd.DataFrame(_dense(X[:, numbers]), columns=names[numbers].tolist())
+    table = pd.DataFrame(dense(X[:, numbers]), columns=names[numbers].tolist())
     for source in dict.fromkeys(sources[indicators].tolist()):
         own = indicators & (sources == source)
         levels = np.array([OTHER_LEVEL, *(name.removeprefix(f"{source}=") for name in names[own].tolist())])
-        table[source] = pd.Series(levels[(_dense(X[:, own]) @ np.arange(1, len(levels))).astype(int)], dtype=object)
+        table[source] = pd.Series(levels[(dense(X[:, own]) @ np.arange(1, len(levels))).astype(int)], dtype=object)
     return table
 
 
@@ -191,7 +191,3 @@ def _columns_error(error: Exception, table: pd.DataFrame, features: Features) ->
         + f" Text, dates and vectors ({changed}) are encoded before it, so it cannot read them itself."
         * bool(changed)
     )
-
-
-def _dense(X: Matrix) -> Array:
-    return X.toarray() if sparse.issparse(X) else X

@@ -3,10 +3,15 @@
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 
 type Array = np.ndarray
 type Matrix = Any
 """Rows by features, float64: a C-ordered array, or a `scipy.sparse.csr_array`."""
+
+
+def dense(X: Matrix) -> Array:
+    return X.toarray() if sparse.issparse(X) else X
 
 
 def evenly_spaced(n_rows: int, most: int) -> Array:
