@@ -120,8 +120,8 @@ class Section:
         )
         yield SPLITS[design.protocol].format(folds=design.folds)
         if design.protocol is not Protocol.INVERTED:
-            ratios = listed(map(ratio_name, sorted(comparison.cells["ratio"].unique())))
-            yield f"Of the other rows, {ratios.replace(' and ', ' or ')} kept their labels, and the rest served as unlabelled rows."
+            ratios = listed(map(ratio_name, sorted(comparison.cells["ratio"].unique()))).replace(" and ", " or ")
+            yield f"Of the other rows, {ratios} kept their labels, and the rest served as unlabelled rows."
         stratified = "were stratified by class and " * (comparison.task == "classification")
         yield f"The splits {stratified}kept copies of a row together."
         if grouped := listed(self.datasets.loc[self.datasets["grouped"], "dataset"]):
@@ -129,8 +129,8 @@ class Section:
         if timed := listed(self.datasets.loc[self.datasets["timed"], "dataset"]):
             yield f"In {timed}, the test rows were not drawn at random, but were later than all training rows."
         yield (
-            f"Every method saw the same splits: {len(design.seeds) * (design.folds or 1)} for each data set and labelled share, "
-            f"from the seed{'s' * (len(design.seeds) > 1)} {listed(design.seeds)}."
+            f"Every method saw the same splits: {len(design.seeds) * (design.folds or 1)} for each data set and "
+            f"labelled share, from the seed{'s' * (len(design.seeds) > 1)} {listed(design.seeds)}."
         )
         if comparison.n_incomplete:
             yield f"We left out {count(comparison.n_incomplete, 'split')} on which a method failed, for all methods."
