@@ -1,6 +1,7 @@
 """Nearest neighbours of dense or sparse rows: exact among few rows, and through an inverted file among many."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
 
 import numpy as np
 from scipy import sparse
@@ -12,10 +13,12 @@ from ssl_core.utils.parallel import thread_map
 from ssl_core.utils.products import dense_product, squared_lengths
 
 MOST_ROWS_FOR_EXACT_SEARCH = 12_000
-CELLS_PROBED = 10
+CELLS_PROBED, MOST_POINTS_PER_CELL = 10, 160
+MOST_CENTRES_FOR_EXACT_SEARCH, UPPER_CELLS_PROBED = 1000, 4
 SAMPLE_PER_CELL = 32
 LLOYD_STEPS = 4
-QUERIES_PER_TASK = 16_384
+QUERIES_PER_TASK, MOST_TASKS = 16_384, 8
+FEWEST_FEATURES_FOR_PAIRING, ROUNDING = 128, 1e-3
 TILE_QUERIES, TILE_POINTS = 256, 1024  # their products fit in the processor's cache
 
 
@@ -29,13 +32,15 @@ class NeighborIndex:
     points : (n_points, n_features)
     centres : (n_cells, n_features), or None where the search is exact.
     cells : (n_points,) each point's cell, or None.
+    upper : an index of the centres, if they are many too. It keeps the cost of a query from growing with the points.
     """
 
     points: Matrix
     centres: Matrix | None = None
     cells: Array | None = None
+    upper: NeighborIndex | None = None
 
-    def query(self, rows: Matrix, k: int) -> tuple[Array, Array]:
+    def query(self, rows: Matrix, k: int, n_probes: int = CELLS_PROBED) -> tuple[Array, Array]:
         """The indices and squared distances of each row's nearest points, nearest first, both (n_rows, k).
 
         `k` is cut to the number of points. A row's answer does not depend on the rows that it comes with.
@@ -43,7 +48,7 @@ class NeighborIndex:
         k = min(k, self.points.shape[0])
         if self.cells is None:
             return nearest(rows, self.points, k)
-        probes = nearest(rows, self.centres, CELLS_PROBED)[0]
+        probes = (self.upper or NeighborIndex(self.centres)).query(rows, n_probes, UPPER_CELLS_PROBED)[0]
         members = _groups(self.cells, self.centres.shape[0])  # type: ignore[union-attr]
         indices, distances = _no_neighbors(rows.shape[0], k)
 
@@ -54,7 +59,7 @@ class NeighborIndex:
                     _scan(rows[visitors], visitors, self.points[points], points, indices, distances)
 
         by_cell = np.argsort(probes[:, 0], kind="stable")  # rows of one cell probe much the same cells
-        thread_map(search, np.array_split(by_cell, len(by_cell) // QUERIES_PER_TASK + 1))
+        thread_map(search, np.array_split(by_cell, min(len(by_cell) // QUERIES_PER_TASK + 1, MOST_TASKS)))
         short = np.flatnonzero(indices[:, -1] < 0)
         if len(short):
             indices[short], distances[short] = nearest(rows[short], self.points, k)
@@ -62,6 +67,12 @@ class NeighborIndex:
 
     def neighbors(self, k: int) -> tuple[Array, Array]:
         """As `query`, for the points themselves, none of which is its own neighbour."""
+        if (
+            self.cells is None
+            and not sparse.issparse(self.points)
+            and self.points.shape[1] >= FEWEST_FEATURES_FOR_PAIRING
+        ):
+            return without_self(*_nearest_among_wide(self.points, k + 1))
         return without_self(*self.query(self.points, k + 1))
 
     def sorted_by_cell(self) -> tuple[NeighborIndex, Array]:
@@ -69,25 +80,32 @@ class NeighborIndex:
         if self.cells is None:
             return self, np.arange(self.points.shape[0])
         order = np.argsort(self.cells, kind="stable")
-        return NeighborIndex(self.points[order], self.centres, self.cells[order]), order
+        return replace(self, points=self.points[order], cells=self.cells[order]), order
 
 
-def build_index(points: Matrix) -> NeighborIndex:
+def build_index(points: Matrix, most_for_exact: int | None = None) -> NeighborIndex:
     """An index of distinct points. Many copies of one point would fill one cell, and slow the search."""
     n_points = points.shape[0]
-    if n_points <= MOST_ROWS_FOR_EXACT_SEARCH:
+    if n_points <= (most_for_exact or MOST_ROWS_FOR_EXACT_SEARCH):
         return NeighborIndex(points)
-    n_cells = int(2 * np.sqrt(n_points))
+    n_cells = max(int(2 * np.sqrt(n_points)), n_points // MOST_POINTS_PER_CELL)
     sample = points[np.random.default_rng(0).permutation(n_points)[: n_cells * SAMPLE_PER_CELL]]
     centres = refine_centres(sample, sample[:n_cells], LLOYD_STEPS)
-    return NeighborIndex(points, centres, nearest(points, centres, 1)[0].ravel())
+    upper = build_index(centres, MOST_CENTRES_FOR_EXACT_SEARCH).sorted_by_cell()[0]
+    return NeighborIndex(
+        points,
+        upper.points,
+        upper.query(points, 1, UPPER_CELLS_PROBED)[0].ravel(),
+        None if upper.cells is None else upper,
+    )
 
 
 def refine_centres(points: Matrix, centres: Matrix, max_steps: int) -> Matrix:
     """Lloyd's k-means steps. A centre that is left without points is dropped."""
     previous = None
     for _ in range(max_steps):
-        _, cells, sizes = np.unique(nearest(points, centres, 1)[0].ravel(), return_inverse=True, return_counts=True)
+        closest = build_index(centres, MOST_CENTRES_FOR_EXACT_SEARCH).query(points, 1, UPPER_CELLS_PROBED)[0].ravel()
+        _, cells, sizes = np.unique(closest, return_inverse=True, return_counts=True)
         if np.array_equal(cells, previous):  # type: ignore[arg-type]
             break
         centres = sparse.csr_array((1 / sizes[cells], (cells, np.arange(len(cells))))) @ points
@@ -109,6 +127,27 @@ def nearest(rows: Matrix, points: Matrix, k: int) -> tuple[Array, Array]:
     return indices, distances.astype(np.float64)
 
 
+def _nearest_among_wide(points: Array, k: int) -> tuple[Array, Array]:
+    """`nearest(points, points, k)` where the products cost most: each pair is multiplied once, in single precision."""
+    single, lengths, k = points.astype(np.float32), squared_lengths(points), min(k, len(points))
+    blocks = [slice(start, start + TILE_POINTS) for start in range(0, len(points), TILE_POINTS)]
+    offers, ids = [_no_neighbors(len(points), k) for _ in blocks], np.arange(len(points))
+
+    def compare(pair: tuple[int, ...]) -> None:
+        products = single[blocks[pair[0]]] @ single[blocks[pair[1]]].T
+        for (i, j), tile in {pair[::-1]: products.T, pair: products}.items():
+            tile = np.ascontiguousarray(tile, np.float64)
+            _keep_nearest(tile, lengths[blocks[i]], lengths[blocks[j]], ids[blocks[i]], ids[blocks[j]], *offers[j])
+
+    thread_map(compare, combinations_with_replacement(range(len(blocks)), 2))
+    indices, distances = (np.hstack(parts) for parts in zip(*offers, strict=True))
+    best = np.argsort(distances, kind="stable")[:, :k]
+    indices, distances = np.take_along_axis(indices, best, 1), np.take_along_axis(distances, best, 1).astype(np.float64)
+    unsure = np.flatnonzero(distances[:, min(1, k - 1)] <= ROUNDING * lengths)  # too close for that precision
+    indices[unsure], distances[unsure] = nearest(points[unsure], points, k)
+    return indices, distances
+
+
 def without_self(indices: Array, distances: Array) -> tuple[Array, Array]:
     """Drop each point from its own list of neighbours."""
     own = indices == np.arange(len(indices))[:, None]
@@ -122,8 +161,11 @@ def _no_neighbors(n_rows: int, k: int) -> tuple[Array, Array]:
 
 
 def _groups(keys: Array, n_groups: int) -> list[Array]:
-    """The positions that hold each key."""
-    return np.split(np.argsort(keys, kind="stable"), np.cumsum(np.bincount(keys, minlength=n_groups))[:-1])
+    """The positions that hold each key. Short integers sort in linear time."""
+    return np.split(
+        np.argsort(keys.astype(np.min_scalar_type(n_groups)), kind="stable"),
+        np.cumsum(np.bincount(keys, minlength=n_groups))[:-1],
+    )
 
 
 def _scan(rows: Matrix, row_ids: Array, points: Matrix, point_ids: Array, indices: Array, distances: Array) -> None:

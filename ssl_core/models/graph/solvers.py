@@ -21,6 +21,7 @@ MAX_STEPS = 2000
 LEAK = 1e-9
 """An edge from every node to the value 0. It makes each system definite, and leaves an island without labels at 0."""
 POISSON_LEAK = 1e-3
+MOST_ADJACENT_CELLS = 20
 
 
 def harmonic(graph: Graph, totals: Array, counts: Array) -> Array:
@@ -86,13 +87,30 @@ def _coarse_solver(graph: Graph, diagonal: Array, mask: Array) -> tuple[Array, C
 
     It carries a label across the graph in one step, where an edge a step would take thousands.
     """
-    cells = graph.affinity.index.cells
+    cells, upper = graph.affinity.index.cells, graph.affinity.index.upper
     if cells is None:
         return np.zeros(len(mask), np.int32), np.zeros_like
     merge = sparse.csr_array((mask, (cells, np.arange(len(cells)))))
     coarse = sparse.diags_array(merge @ diagonal + LEAK) - merge @ graph.weights @ merge.T
-    factors = splu(coarse.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-    return cells, lambda sums: np.ascontiguousarray(factors.solve(sums))
+    if upper is None or upper.cells is None or coarse.nnz <= MOST_ADJACENT_CELLS * coarse.shape[0]:
+        return cells, _factorized(coarse)
+    # Its factors would be dense, so the cells are drawn into groups in their turn.
+    group = sparse.csr_array((np.ones(coarse.shape[0]), (upper.cells[: coarse.shape[0]], np.arange(coarse.shape[0]))))
+    solve = _factorized(group @ coarse @ group.T + LEAK * sparse.eye_array(group.shape[0]))
+    inverse = 1 / coarse.diagonal()[:, None]
+
+    def cycle(sums: Array) -> Array:
+        """The groups' solution between two Jacobi steps, which keeps the preconditioner symmetric."""
+        values = inverse * sums
+        values += group.T @ solve(group @ (sums - coarse @ values))
+        return values + inverse * (sums - coarse @ values)
+
+    return cells, cycle
+
+
+def _factorized(system: sparse.csr_array) -> Callable[[Array], Array]:
+    factors = splu(system.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    return lambda sums: np.ascontiguousarray(factors.solve(sums))
 
 
 @compiled()

@@ -10,6 +10,7 @@ from scipy import sparse
 from ssl_core.models.graph.neighbors import NeighborIndex, build_index
 from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parallel import map_rows
 
 type Edges = Literal["knn", "epsilon"]
 
@@ -18,6 +19,7 @@ WEAKEST_EDGE = 1e-12
 ONE_SIDED_EDGE, NOISY_ONE_SIDED_EDGE = 0.1, 0.5
 NEIGHBORS_IN_RADIUS = 10  # times n_neighbors at the most, or a wide radius would need n² edges
 SHARE_WITH_FULL_RADIUS = 0.9
+HASHED_CELLS = 2**15
 
 
 @stored("affinity")
@@ -127,7 +129,8 @@ def distinct_rows(X: Matrix) -> tuple[Array, Array]:
     if sparse.issparse(X):
         hashes = sparse.csr_array((pd.util.hash_array(X.data + 0.0), X.indices, X.indptr), shape=X.shape) @ salts
     else:  # adding zero turns −0.0 into 0.0, whose hash is 0
-        hashes = sum(pd.util.hash_array(column + 0.0) * salt for column, salt in zip(X.T, salts, strict=True))
+        block = max(1, HASHED_CELLS // X.shape[1])
+        hashes = map_rows(lambda rows: pd.util.hash_array((rows + 0.0).ravel()).reshape(rows.shape) @ salts, X, block)
     numbers = pd.factorize(hashes)[0]
     return numbers, np.unique(numbers, return_index=True)[1]
 

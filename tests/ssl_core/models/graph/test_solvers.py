@@ -12,9 +12,12 @@ TOTALS[np.arange(12) * 25, np.arange(12) % 3] = 1
 COUNTS = TOTALS.sum(axis=1)
 
 
-@pytest.fixture(params=["exact", "cells"])
+@pytest.fixture(params=["exact", "cells", "groups"])
 def graph(request, monkeypatch):
-    if request.param == "cells":
+    if request.param == "groups":
+        monkeypatch.setattr(neighbors, "MOST_CENTRES_FOR_EXACT_SEARCH", 10)
+        monkeypatch.setattr(solvers, "MOST_ADJACENT_CELLS", 0)
+    if request.param != "exact":
         monkeypatch.setattr(neighbors, "MOST_ROWS_FOR_EXACT_SEARCH", 100)
     return build_graph(np.random.default_rng(0).normal(size=(N_NODES, 3)))
 
