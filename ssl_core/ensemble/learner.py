@@ -68,10 +68,13 @@ class Source(StrEnum):
 
 @dataclass(frozen=True)
 class Member:
+    """Until the labels tell members apart, their weights are in proportion to their `prior`."""
+
     name: str
     representation: Representation
     learner: Learner
     source: Source = Source.LABELS
+    prior: float = 1.0
 
 
 def mean_of(models: Sequence[Model]) -> Model:

@@ -8,7 +8,7 @@ from ssl_core.ensemble.dataset import Dataset
 from ssl_core.ensemble.learner import Fits, Tuned
 from ssl_core.ensemble.representations import Embedding, spread_of
 from ssl_core.loop import Model
-from ssl_core.models.kernels import Kernel, fit_kernel_ridge, fit_ridge, scaled_distances
+from ssl_core.models.kernels import Kernel, fit_kernel_ridge, fit_ridge
 from ssl_core.models.linear import fit_logistic, one_hot
 from ssl_core.preprocessing.pipeline import Affine, Pipeline
 from ssl_core.preprocessing.scaling import Scaling
@@ -112,5 +112,5 @@ def _gradients(points: Array, y: Array, weights: Array, penalty: float) -> Array
         y = y @ np.linalg.qr(np.random.default_rng(0).normal(size=(y.shape[1], MOST_GRADIENTS)))[0]
     kernel, rows = _kernel(points, DRAFT_LANDMARKS), points[evenly_spaced(len(points), GRADIENT_ROWS)]
     (draft,) = fit_kernel_ridge(kernel, points, y, weights[None], penalty)
-    slopes = RATE**2 * np.exp(-scaled_distances(rows, kernel.landmarks, RATE))
+    slopes = kernel.slopes(rows)
     return np.vstack([(slopes * coef) @ kernel.landmarks - (slopes @ coef)[:, None] * rows for coef in draft.matrix.T])

@@ -85,7 +85,7 @@ class CommitteeMethod(Method[CommitteeGeometry]):
             link = validation.links(validation.blend(members, weights))[-1]
         else:
             members = [member for member in members if member.source is Source.LABELS and validation.applies(member)]
-            weights = np.full((1, len(members)), 1 / len(members))
+            weights = np.array([[member.prior for member in members]]) / sum(member.prior for member in members)
             link = Softmax(USUAL_SHARPNESS, np.zeros(state.n_classes)) if is_classifier(self) else validation.rescaling
         if isinstance(link, Softmax):
             link = replace(link, familiarity=Familiarity.fit(validation.data.X, geometry.features, _given(state)))

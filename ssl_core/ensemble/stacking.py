@@ -23,7 +23,7 @@ class Prior:
 
     Attributes
     ----------
-    shrinkage : the pull towards equal weights, worth about this many rows.
+    shrinkage : the pull towards the members' priors, worth about this many rows.
     typical : picks the size of those rows' squared errors, given the members'.
     least_evidence : how much the members that use unlabelled rows must raise the held-out log-likelihood, since some
         rise comes by luck. At 4, that is a tenth off the RMSE with 40 labels, and a hundredth with 400.
@@ -67,7 +67,7 @@ class Stack:
             products /= (1 + sizes / (WILD_ERROR**2 * 2 * (np.median(sizes) or np.inf)))[:, None, None]
         return cls(rows, products, data.weights[rows], draws, prior)
 
-    def weigh(self, labels_only: Array, without: Array | None = None) -> tuple[Array, Array]:
+    def weigh(self, priors: Array, labels_only: Array, without: Array | None = None) -> tuple[Array, Array]:
         """The members' weights, and those of the members in the mask `labels_only` on their own.
 
         The others get weight only if that clearly lowers the error. Labelled rows in the mask `without` have no say.
@@ -79,7 +79,8 @@ class Stack:
         def mix(allowed: Array) -> Array:
             pull = self.prior.shrinkage * self.prior.typical(own[allowed]) + 1e-9 * own[allowed].max() or 1.0
             weights = np.zeros(len(allowed))
-            weights[allowed] = convex_weights(drawn[:, allowed][:, :, allowed] + pull * np.eye(allowed.sum())).mean(0)
+            products = drawn[:, allowed][:, :, allowed] + np.diag(pull / priors[allowed])
+            weights[allowed] = convex_weights(products).mean(axis=0)
             weights[weights < min(LEAST_WEIGHT, weights.max())] = 0
             return weights / weights.sum()
 

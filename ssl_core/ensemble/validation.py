@@ -106,8 +106,8 @@ class Validation:
         """(2, n, n_members) the weights, and the labels-only ones: without each fold if asked and, last, with all."""
         stack = Stack.of(self.scores(members), self.data, self.prior)
         labels_only = np.array([member.source is Source.LABELS for member in members])
-        masks = [*(self.data.held_out if by_fold else ()), None]
-        return np.array([stack.weigh(labels_only, mask) for mask in masks]).swapaxes(0, 1)
+        priors, masks = np.array([member.prior for member in members]), [*(self.data.held_out if by_fold else ()), None]
+        return np.array([stack.weigh(priors, labels_only, mask) for mask in masks]).swapaxes(0, 1)
 
     def blend(self, members: Sequence[Member], weights: Array) -> Array:
         """The committee's held-out scores, under the weights of each fold."""

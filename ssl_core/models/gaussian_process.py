@@ -14,7 +14,7 @@ from scipy import linalg
 from scipy.optimize import Bounds, minimize
 
 from ssl_core.loop import Model
-from ssl_core.models.kernels import Kernel, Order, matern, scaled_distances
+from ssl_core.models.kernels import Kernel, Order
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.pipeline import Affine
 from ssl_core.utils.arrays import Array
@@ -124,8 +124,8 @@ class GaussianProcess:
         """
         found, n_features = self.hyperparameters(vector), data.X.shape[1]
         z, phi = _embed(data.X, found), data.X * found.slopes
-        distances = scaled_distances(z, z, self.order**0.5)
-        correlation, decay = matern(distances, self.order)
+        kernel = Kernel(z, self.order**0.5, self.order)
+        correlation = kernel.apply(z)
         pull, half_log_determinant = _invert(_covariance(found, correlation, phi, data))
         alpha = pull @ data.y
         value = half_log_determinant + (alpha @ data.y + vector @ vector) / 2
@@ -135,7 +135,7 @@ class GaussianProcess:
         by_noise = found.noise**2 * np.sum(pull.diagonal() / data.weights)
         by_group = 0 if data.groups is None else found.group_effect**2 * pull[data.groups == data.groups[:, None]].sum()
         by_slope = np.einsum("ij,ij->j", pull @ phi, phi)
-        pull *= self._steepness(distances, decay)
+        pull *= kernel.slopes(z)
         by_z = found.amplitude**2 * (pull @ z - pull.sum(axis=1)[:, None] * z)
         by_relevance = np.einsum("ij,ij->j", by_z[:, :n_features], z[:, :n_features])
         gradient = [
@@ -145,12 +145,6 @@ class GaussianProcess:
             PROJECTION_SPREAD / np.sqrt(n_features) * by_z[:, n_features:].T @ data.X,
         ]
         return value, vector + np.concatenate(gradient, axis=None)
-
-    def _steepness(self, distances: Array, decay: Array) -> Array:
-        """−2 times the correlation's derivative in ‖a − b‖²."""
-        if self.order == 1:
-            return np.divide(decay, distances, out=np.zeros_like(decay), where=distances > 1e-5)
-        return 3 * decay if self.order == 3 else (5 / 3) * (distances + 1) * decay
 
 
 def _embed(X: Array, metric: Hyperparameters | Posterior) -> Array:

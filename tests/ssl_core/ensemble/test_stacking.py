@@ -26,11 +26,11 @@ def test_members_that_use_unlabeled_rows_need_clear_evidence():
     shared, *own = np.random.default_rng(0).normal(size=(3, 60))
     labels_only = np.array([True, False])
     slightly, clearly = (stack(np.array([shared + 0.1 * own[0], size * shared + 0.1 * own[1]])) for size in (0.97, 0.5))
-    assert slightly.weigh(labels_only)[0].tolist() == [1, 0]
-    assert clearly.weigh(labels_only)[0][1] > 0.7
+    assert slightly.weigh(np.ones(2), labels_only)[0].tolist() == [1, 0]
+    assert clearly.weigh(np.ones(2), labels_only)[0][1] > 0.7
 
 
 def test_rows_that_are_left_out_have_no_say():
     errors, left_out = np.random.default_rng(0).normal(size=(3, 40)), np.arange(40) < 8
     changed = np.where(left_out & [[False], [True], [False]], 9.0, errors)
-    np.testing.assert_allclose(*(stack(each).weigh(np.ones(3, bool), left_out) for each in (errors, changed)))
+    np.testing.assert_allclose(*(stack(each).weigh(np.ones(3), np.ones(3, bool), left_out) for each in (errors, changed)))
