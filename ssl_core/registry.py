@@ -75,7 +75,8 @@ def method[T: type](tag: str) -> Callable[[T], T]:
         heading = "" if "\nAttributes\n" in before else "\nAttributes\n----------\n"
         attributes = FITTED_ATTRIBUTES + CLASSIFIER_ATTRIBUTES * hasattr(cls, "predict_proba")
         cls.__doc__ = before + heading + attributes + references + after
-        return stored(tag)(dataclass(cls, repr=False, eq=False))
+        dataclass(cls, repr=False, eq=False)
+        return stored(tag)(cls)
 
     return declare
 

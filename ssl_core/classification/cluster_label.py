@@ -15,8 +15,9 @@ from ssl_core.models.graph.neighbors import nearest, refine_centres
 from ssl_core.models.linear import one_hot
 from ssl_core.models.mixture import cluster_of
 from ssl_core.persistence.tags import stored
-from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, fit_components, fit_denoising
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, fit_components, fit_denoising
 from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.pipeline import Pipeline
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 from ssl_core.utils.parallel import thread_map
@@ -113,7 +114,7 @@ class ClusterLabelClassifier(ClassificationMethod[ClusterGeometry]):
 
     def finish(self, geometry: ClusterGeometry, state: State) -> Model:
         votes = tuple(state.arrays[f"votes_{i}"] for i in range(len(geometry.centres)))
-        return ProjectedModel(geometry.projection, ClusterVotes(geometry.centres, votes))
+        return Pipeline((geometry.projection,), ClusterVotes(geometry.centres, votes))
 
     def transduce(self, geometry: ClusterGeometry, state: State, model: Model, rows: Array) -> Array:
         return _tally(geometry, state.arrays, rows)

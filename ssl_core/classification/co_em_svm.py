@@ -13,8 +13,9 @@ from ssl_core.classification.views import Split, ViewIndices, fit_view_scaling, 
 from ssl_core.loop import NO_UNLABELED_ROWS, Model, State, reason_to_stop
 from ssl_core.models.linear import LinearModel, fit_svm, one_hot, softmax
 from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, Projection
 from ssl_core.preprocessing.features import Features
-from ssl_core.preprocessing.scaling import ScaledGeometry, ScaledModel
+from ssl_core.preprocessing.pipeline import Pipeline
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 from ssl_core.utils.parameters import Seed
@@ -127,16 +128,15 @@ class CoEMSVM(TwoViewMethod):
         assert isinstance(self.model_, CoEMSVMModel)
         return self.model_.gaussians
 
-    def prepare_view(self, X: Matrix, features: Features) -> ScaledGeometry:
-        scaling = fit_view_scaling(X, features)
-        return ScaledGeometry(X, features, scaling, scaling.apply(X))
+    def prepare_view(self, X: Matrix, features: Features) -> ProjectedGeometry:
+        return ProjectedGeometry.of(X, features, Projection(fit_view_scaling(X, features)))
 
     def start(self, geometry: ViewGeometry, y: Array) -> State:
         state, rows = State.initial(y), np.flatnonzero(~np.isnan(y))
         costs = self.C * geometry.weights(state)[rows]
         if state.given.all() and _are_texts(geometry):  # with no U to balance, a few texts lean to the largest class
             costs /= state.n_classes * class_priors(geometry, state)[y.astype(np.intp)]
-        machines = [fit_svm(part.scaled[rows], y[rows], state.n_classes, costs) for part in geometry.parts]
+        machines = [fit_svm(part.points[rows], y[rows], state.n_classes, costs) for part in geometry.parts]
         return replace(state, arrays=_as_arrays(machines))
 
     def step(self, geometry: ViewGeometry, state: State) -> tuple[State, Model]:
@@ -153,8 +153,8 @@ class CoEMSVM(TwoViewMethod):
             labels, gaussians = _label(taught, geometry, state)
             weights = np.where(state.given, 1.0, weight * top_two_gap(gaussians.posterior(_values(taught))))
             costs = self.C * weights * geometry.weights(state)
-            machines[view] = fit_svm(part.scaled, labels, state.n_classes, costs, machines[view], SOLVER_TOLERANCE)
-            margins[view] = machines[view].margins(part.scaled)
+            machines[view] = fit_svm(part.points, labels, state.n_classes, costs, machines[view], SOLVER_TOLERANCE)
+            margins[view] = machines[view].margins(part.points)
         state = state.soft_label(
             labels[~state.given],
             weights[~state.given],
@@ -204,7 +204,7 @@ def _values(margins: Array) -> Array:
 
 def _model(geometry: ViewGeometry, state: State, margins: list[Array]) -> CoEMSVMModel:
     models = tuple(
-        ScaledModel(part.scaling, LinearModel(SHARPNESS * machine.coef, SHARPNESS * machine.intercept))
+        Pipeline((part.projection,), machine.times(SHARPNESS))
         for part, machine in zip(geometry.parts, _machines(state), strict=True)
     )
     priors = class_priors(geometry, state)
@@ -213,12 +213,12 @@ def _model(geometry: ViewGeometry, state: State, margins: list[Array]) -> CoEMSV
 
 
 def _margins(geometry: ViewGeometry, state: State) -> list[Array]:
-    return [machine.margins(part.scaled) for machine, part in zip(_machines(state), geometry.parts, strict=True)]
+    return [machine.margins(part.points) for machine, part in zip(_machines(state), geometry.parts, strict=True)]
 
 
 def _as_arrays(machines: list[LinearModel]) -> dict[str, Array]:
-    return {f"weights_{view}": np.vstack([machine.coef, machine.intercept]) for view, machine in enumerate(machines)}
+    return {f"weights_{view}": machine.weights for view, machine in enumerate(machines)}
 
 
 def _machines(state: State) -> list[LinearModel]:
-    return [LinearModel(weights[:-1], weights[-1]) for weights in (state.arrays[f"weights_{view}"] for view in (0, 1))]
+    return [LinearModel.of(state.arrays[f"weights_{view}"]) for view in (0, 1)]

@@ -13,8 +13,9 @@ from ssl_core.models.graph.neighbors import refine_centres
 from ssl_core.models.graph.weights import distinct_rows
 from ssl_core.models.linear import one_hot
 from ssl_core.models.mixture import Covariance, Mixture, Shrinkage, cluster_of, fit_gaussians
-from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, Projection, fit_components
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, Projection, fit_components
 from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.pipeline import Pipeline
 from ssl_core.preprocessing.scaling import column_variances
 from ssl_core.preprocessing.tails import fit_compressed_scaling
 from ssl_core.registry import method
@@ -88,7 +89,7 @@ class GaussianEMClassifier(EMMethod[ProjectedGeometry]):
         return geometry.points
 
     def for_new_rows(self, geometry: ProjectedGeometry, model: Model) -> Model:
-        return ProjectedModel(geometry.projection, model)
+        return Pipeline((geometry.projection,), model)
 
     def first_memberships(self, geometry: ProjectedGeometry, state: State) -> Array:
         """A class's labelled rows are dealt to its components by k-means."""

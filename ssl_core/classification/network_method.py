@@ -10,7 +10,8 @@ from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import class_totals, plausible_shares, shrunk_priors
 from ssl_core.loop import Model, State, derive_seed, reason_to_stop
 from ssl_core.models.network import Adam, Network, log_softmax
-from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel
+from ssl_core.preprocessing.decomposition import ProjectedGeometry
+from ssl_core.preprocessing.pipeline import Pipeline
 from ssl_core.utils.arrays import Array
 
 BATCH_ROWS = 128
@@ -156,7 +157,7 @@ class NetworkMethod[PointsT: ProjectedGeometry](ClassificationMethod[PointsT]):
         return state, self.finish(geometry, state)
 
     def finish(self, geometry: PointsT, state: State) -> Model:
-        return ProjectedModel(geometry.projection, self._network(geometry, state))
+        return Pipeline((geometry.projection,), self._network(geometry, state))
 
     def _n_steps(self, state: State) -> int:
         """Without U there is one iteration, which takes as many steps as all of them can."""

@@ -10,16 +10,18 @@ from scipy import sparse
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import assign_balanced, class_priors, class_totals, plausible_shares, shrunk_priors
 from ssl_core.loop import NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed, reason_to_stop
-from ssl_core.models.landmarks import Landmarks, fit_landmarks
+from ssl_core.models.kernels import Kernel
 from ssl_core.models.linear import LinearModel, fit_svm, softmax
-from ssl_core.preprocessing.decomposition import ProjectedModel, Projection, fit_denoising
+from ssl_core.preprocessing.decomposition import fit_denoising
 from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.pipeline import Pipeline, Steps, transform
 from ssl_core.preprocessing.scaling import column_variances
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parallel import map_rows
 from ssl_core.utils.parameters import Seed
 
-MOST_ROWS = 6000
+MOST_ROWS, MOST_LANDMARKS, WIDTH = 6000, 300, 2.0
 MOST_FEATURES_FOR_RBF = 1000
 LINEAR_VARIANCE = 10.0
 UNLABELED_TO_LABELED = 5.0
@@ -39,21 +41,22 @@ class MarginGeometry(Geometry):
 
     Attributes
     ----------
-    landmarks : the RBF kernel's features, or None for the linear kernel.
+    steps : scale a row and, with the RBF kernel, give its values at the landmarks.
+    whitener : turns those values into features, or is None for the linear kernel.
     sample : the rows whose labels are searched for, which are all rows unless the table is large.
     points : those rows in that space.
     spread : what costs are divided by, which makes the linear kernel's C free of units.
     """
 
-    projection: Projection
-    landmarks: Landmarks | None
+    steps: Steps
+    whitener: Array | None
     sample: Array
     points: Matrix
     spread: float
 
     def embed(self, rows: Array) -> Matrix:
-        points = self.projection.apply(self.X[rows])
-        return self.landmarks.features(points) if self.landmarks else points
+        points = transform(self.steps, self.X[rows])
+        return points if self.whitener is None else points @ self.whitener
 
 
 @method("classification.s3vm")
@@ -109,29 +112,43 @@ class S3VM(ClassificationMethod[MarginGeometry]):
         is_wide = features.of_kind("word").any() or X.shape[1] > MOST_FEATURES_FOR_RBF
         if self.kernel == "linear" or (self.kernel == "auto" and is_wide):
             spread = column_variances(points).sum() / LINEAR_VARIANCE or 1.0
-            return MarginGeometry(X, features, projection, None, sample, points, spread)
-        landmarks = fit_landmarks(points, self.gamma, rng)
-        return MarginGeometry(X, features, projection, landmarks, sample, landmarks.features(points), 1.0)
-
-    def start(self, geometry: MarginGeometry, y: Array) -> State:
-        state = State.initial(y)
-        truth, costs = y[state.given], self.C / geometry.spread * geometry.weights(state)[state.given]
-        if not state.given.all():  # a first machine that leant to the largest class would hand it all of U
-            costs /= state.n_classes * class_priors(geometry, state)[truth.astype(np.intp)]
-        machine = fit_svm(geometry.embed(state.given), truth, state.n_classes, costs)
-        return replace(state, arrays=vars(machine))
+            return MarginGeometry(X, features, (projection,), None, sample, points, spread)
+        landmarks = points[rng.permutation(len(sample))[:MOST_LANDMARKS]]
+        gamma = self.gamma or WIDTH / max(2 * column_variances(landmarks).sum(), 1e-12)
+        kernel = Kernel(landmarks, gamma**0.5)
+        whitener = kernel.nystroem(landmarks[:1])[1]
+        weakness, axes = np.linalg.eigh(whitener.T @ whitener)  # along the kernel's own axes the solver is quicker
+        whitener = whitener @ axes[:, weakness < 1e6 * weakness[0]]
+        embedded = map_rows(lambda rows: kernel.apply(rows) @ whitener, points, 512)
+        return MarginGeometry(X, features, (projection, kernel), whitener, sample, embedded, 1.0)
 
     def step(self, geometry: MarginGeometry, state: State) -> tuple[State, Model]:
         is_open = ~state.given[geometry.sample]
         if is_open.any():
             state = self._switch_labels(geometry, state, is_open)
         else:
-            state = state.advance(stop_reason=NO_UNLABELED_ROWS)
+            state = state.advance(
+                arrays={"weights": self._machine(geometry, state).weights}, stop_reason=NO_UNLABELED_ROWS
+            )
         return state, self.finish(geometry, state)
 
     def finish(self, geometry: MarginGeometry, state: State) -> Model:
-        linear = LinearModel(**{name: LOG_ODDS_PER_MARGIN * array for name, array in state.arrays.items()})
-        return ProjectedModel(geometry.projection, geometry.landmarks.model(linear) if geometry.landmarks else linear)
+        machine = self._machine(geometry, state).times(LOG_ODDS_PER_MARGIN)
+        if geometry.whitener is not None:
+            machine = replace(machine, coef=geometry.whitener @ machine.coef)
+        return Pipeline(geometry.steps, machine)
+
+    def _machine(self, geometry: MarginGeometry, state: State) -> LinearModel:
+        """The state's own, or else one that is fitted to its labels."""
+        if "weights" in state.arrays:
+            return LinearModel.of(state.arrays["weights"])
+        labels, weights = state.labels[state.labeled], geometry.weights(state)
+        if state.iteration:
+            weights[~state.given] = state.metrics.get("unlabeled_weight", 0)
+        elif not state.given.all():  # a first machine that leant to the largest class would hand it all of U
+            weights[state.given] /= state.n_classes * class_priors(geometry, state)[labels.astype(np.intp)]
+        costs = self.C / geometry.spread * weights[state.labeled]
+        return fit_svm(geometry.embed(state.labeled), labels, state.n_classes, costs)
 
     def _switch_labels(self, geometry: MarginGeometry, state: State, is_open: Array) -> State:
         truth, n_open = state.labels[state.given], int(is_open.sum())
@@ -141,7 +158,7 @@ class S3VM(ClassificationMethod[MarginGeometry]):
         weight *= GROWTH ** (state.iteration + 1 - self.max_iter)
         costs = self.C / geometry.spread * np.append(geometry.weights(state)[state.given], np.full(n_open, weight))
 
-        machine = LinearModel(**state.arrays)
+        machine = self._machine(geometry, state)
         margins, labels = machine.margins(parts[1]), np.full(n_open, -1)
         shares = plausible_shares(margins, shrunk_priors(class_totals(geometry, state)), _largest_offset(margins))
         for _ in range(np.clip(SWITCHING_BUDGET // margins.size, FEWEST_ROUNDS, MOST_ROUNDS)):
@@ -157,7 +174,7 @@ class S3VM(ClassificationMethod[MarginGeometry]):
             labels,
             softmax(LOG_ODDS_PER_MARGIN * margins)[np.arange(n_open), labels],
             soft=True,
-            arrays=vars(machine),
+            arrays={"weights": machine.weights},
             metrics={"unlabeled_weight": weight, "share_in_margin": float(np.mean(margins.max(axis=1) < 1))},
             stop_reason=reason_to_stop(state, self.max_iter),
         )

@@ -12,8 +12,9 @@ from ssl_core.classification.balance import class_totals
 from ssl_core.loop import NO_UNLABELED_ROWS, Model, State, derive_seed, reason_to_stop
 from ssl_core.models.adapter import fit_estimator
 from ssl_core.models.linear import LinearModel, fit_logistic, one_hot
-from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, fit_denoising
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, fit_denoising
 from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.pipeline import Pipeline
 from ssl_core.preprocessing.scaling import column_variances
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
@@ -77,7 +78,7 @@ class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
 
     def step(self, geometry: ProjectedGeometry, state: State) -> tuple[State, Model]:
         model = self.finish(geometry, state)
-        if isinstance(model, ProjectedModel):  # the next fit starts from this one
+        if isinstance(model, Pipeline):  # the next fit starts from this one
             state = replace(state, arrays=vars(model.model))
         waiting = np.flatnonzero(~state.labeled)
         if not len(waiting):
@@ -115,9 +116,7 @@ class SelfTrainingClassifier(ClassificationMethod[ProjectedGeometry]):
         memberships = _memberships(state, rows, weights[rows], class_totals(geometry, state))
         C = max(1.0, LEAST_SPREAD / (column_variances(geometry.points[state.given]).sum() or LEAST_SPREAD))
         start = LinearModel(**state.arrays) if state.arrays else None
-        return ProjectedModel(
-            geometry.projection, fit_logistic(geometry.points[rows], memberships, C, start, TOLERANCE)
-        )
+        return Pipeline((geometry.projection,), fit_logistic(geometry.points[rows], memberships, C, start, TOLERANCE))
 
 
 def _memberships(state: State, rows: Array, weights: Array, real: Array) -> Array:

@@ -13,6 +13,7 @@ from ssl_core.loop import Description, Geometry, Model, derive_seed
 from ssl_core.models.linear import softmax
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.pipeline import Columns, Pipeline
 from ssl_core.utils.arrays import Array, Matrix
 
 
@@ -22,18 +23,6 @@ class ViewGeometry(Geometry):
 
     views: Views
     parts: tuple[Any, ...]
-
-
-@stored("view_model")
-@dataclass(frozen=True)
-class ViewModel(Model):
-    """A model that sees some of the columns."""
-
-    columns: Array
-    model: Model
-
-    def predict(self, X: Matrix) -> Array:
-        return self.model.predict(X[:, self.columns])
 
 
 @stored("two_view_model")
@@ -53,7 +42,8 @@ class TwoViewModel(Model):
         return any(model.uses_pseudo_labels for model in self.models)
 
     def members(self) -> Mapping[str, Model]:
-        return {f"view {i + 1}": ViewModel(self.views.columns[i], model) for i, model in enumerate(self.models)}
+        pairs = enumerate(zip(self.views.columns, self.models, strict=True), start=1)
+        return {f"view {number}": Pipeline((Columns(columns),), model) for number, (columns, model) in pairs}
 
     def describe(self, features: Features) -> Description:
         return {"Views": self.views.describe(features)}

@@ -57,7 +57,7 @@ def fit_forest(X: Matrix, target: Target, seed: int) -> Callable[[Matrix], Array
     def dense(rows: Matrix) -> Array:
         return rows[:, used].toarray() if sparse.issparse(rows) else rows
 
-    forest, _ = grow_forest(
+    forest = grow_forest(
         dense(X),
         _outputs(target, labeled),
         max_features=int(np.ceil(len(used) / 3 if target.classes is None else np.sqrt(len(used)))),

@@ -12,7 +12,7 @@ from ssl_core.utils.arrays import Array
 
 @stored("equation")
 @dataclass(frozen=True)
-class LinearModel(Model):
+class Equation(Model):
     coefficients: Array
     intercept: float
 
@@ -20,9 +20,9 @@ class LinearModel(Model):
         return np.einsum("ij,j->i", X, self.coefficients) + self.intercept  # BLAS would round by the batch
 
     def describe(self, features: Features) -> Description:
-        return {"Linear equation": self.equation(features)}
+        return {"Linear equation": self.text(features)}
 
-    def equation(self, features: Features) -> str:
+    def text(self, features: Features) -> str:
         """Such as ``46.2 - 0.0076 * weight + 1.9 * [origin=Japan]``. A bracket is 1 where it holds, else 0."""
         text = f"{self.intercept:.6g}"
         for index in np.flatnonzero(self.coefficients):

@@ -7,7 +7,7 @@ Both minimise ½‖w‖² + Σ cost·loss with an unpenalised bias, by Newton's 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -55,6 +55,18 @@ class LinearModel(Model):
 
     coef: Array
     intercept: Array
+
+    @classmethod
+    def of(cls, weights: Array) -> Self:
+        return cls(weights[:-1], weights[-1])
+
+    @property
+    def weights(self) -> Array:
+        """`coef`, with `intercept` as its last row."""
+        return np.vstack([self.coef, self.intercept])
+
+    def times(self, factor: Any) -> LinearModel:
+        return LinearModel(self.coef * factor, self.intercept * factor)
 
     def margins(self, X: Matrix) -> Array:
         return X @ self.coef + self.intercept
@@ -107,7 +119,7 @@ def fit_svm(
         return Expansion(np.vdot(pull, slack) / 2, -signs * pull, lambda change: curvature * change, curvature.sum())
 
     model = _minimise(X, loss, row_costs, signs.shape[1], start, tol)
-    return LinearModel(model.coef * [-1, 1], model.intercept * [-1, 1]) if n_classes == 2 else model
+    return model.times([-1, 1]) if n_classes == 2 else model
 
 
 def _minimise(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
-from ssl_core.loop import Geometry, Model
+from ssl_core.loop import Geometry
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.scaling import Scaling
@@ -49,18 +49,6 @@ class Projection:
         if sparse.issparse(scaled):
             return sparse.hstack([scaled, sparse.csr_array(components)], format="csr")
         return np.hstack([scaled, components])
-
-
-@stored("projected_model")
-@dataclass(frozen=True)
-class ProjectedModel(Model):
-    """A model that was fitted to projected rows, for rows in the user's units."""
-
-    projection: Projection
-    model: Model
-
-    def predict(self, X: Matrix) -> Array:
-        return self.model.predict(self.projection.apply(X))
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,10 @@
 """Put features on one scale, without looking at a label."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from ssl_core.loop import Description, Geometry, Model
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
 from ssl_core.utils.arrays import Array, Matrix
@@ -35,34 +33,6 @@ class Scaling:
         scaled.sum_duplicates()
         scaled.data /= self.scale[scaled.indices]
         return scaled
-
-
-@stored("scaled_model")
-@dataclass(frozen=True)
-class ScaledModel(Model):
-    """A model that was fitted to scaled rows, for rows in the user's units."""
-
-    scaling: Scaling
-    model: Model
-
-    def predict(self, X: Matrix) -> Array:
-        return self.model.predict(self.scaling.apply(X))
-
-    def describe(self, features: Features) -> Description:
-        return self.model.describe(features)
-
-
-@dataclass(frozen=True)
-class ScaledGeometry(Geometry):
-    """The rows once more, as `scaled`."""
-
-    scaling: Scaling
-    scaled: Matrix
-
-    @classmethod
-    def of(cls, X: Matrix, features: Features) -> Self:
-        scaling = fit_scaling(X, features)
-        return cls(X, features, scaling, scaling.apply(X))
 
 
 def fit_scaling(X: Matrix, features: Features, find_shared_unit: bool = True) -> Scaling:

@@ -5,8 +5,9 @@ from pydantic import PositiveInt
 
 from ssl_core.base import RegressionMethod
 from ssl_core.loop import NO_UNLABELED_ROWS, NONE_ACCEPTED, Model, State, derive_seed, reason_to_stop
-from ssl_core.preprocessing.decomposition import ProjectedGeometry, ProjectedModel, Projection
+from ssl_core.preprocessing.decomposition import ProjectedGeometry, Projection
 from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.pipeline import Pipeline
 from ssl_core.preprocessing.tails import fit_compressed_scaling
 from ssl_core.registry import method
 from ssl_core.regression.members import MeanModel
@@ -79,7 +80,7 @@ class CoRegRegressor(RegressionMethod[ProjectedGeometry]):
 
     def finish(self, geometry: ProjectedGeometry, state: State) -> Model:
         names = [f"{place} regressor, p = {p}" for place, p in zip(("first", "second"), self.orders, strict=True)]
-        models = [ProjectedModel(geometry.projection, self._model(geometry, state, side)) for side in (0, 1)]
+        models = [Pipeline((geometry.projection,), self._model(geometry, state, side)) for side in (0, 1)]
         return MeanModel(dict(zip(names, models, strict=True)))
 
     def _exchange(self, geometry: ProjectedGeometry, state: State) -> State:

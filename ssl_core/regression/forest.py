@@ -42,14 +42,5 @@ class ForestRegressor(SupervisedRegressor):
     random_state: Seed = 0
 
     def learn(self, X: Array, y: Array, weights: Array | None = None) -> Forest:
-        max_features = self.max_features or X.shape[1].bit_length()
-        forest, _ = grow_forest(
-            X,
-            y,
-            row_weights=weights,
-            n_trees=self.n_estimators,
-            max_features=max_features,
-            min_spread=MIN_SPREAD,
-            seed=self.random_state,
-        )
-        return forest
+        limits = {"max_features": self.max_features or X.shape[1].bit_length(), "min_spread": MIN_SPREAD}
+        return grow_forest(X, y, n_trees=self.n_estimators, row_weights=weights, seed=self.random_state, **limits)

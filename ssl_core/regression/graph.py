@@ -8,13 +8,13 @@ from pydantic import PositiveFloat, PositiveInt
 from ssl_core.base import RegressionMethod
 from ssl_core.evaluation.folds import Fold
 from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State
-from ssl_core.models.equations import LinearModel
+from ssl_core.models.equations import Equation
 from ssl_core.models.graph import solvers
 from ssl_core.models.graph.model import GraphGeometry, NodeValues
 from ssl_core.models.graph.weights import Edges, smoothness
 from ssl_core.persistence.tags import stored
-from ssl_core.preprocessing.decomposition import ProjectedModel
 from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.pipeline import Pipeline
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 
@@ -85,7 +85,7 @@ class GraphRegressor(RegressionMethod[GraphGeometry]):
         given = points[state.given], state.labels[state.given], weights[state.given]
         folds = geometry.folds.split(geometry.X, state.labels, stratify=False) if self.trend else []
         slopes, intercept = _fit_trend(*given, folds)
-        trend = LinearModel(slopes, intercept).predict(points)
+        trend = Equation(slopes, intercept).predict(points)
         totals = graph.gather(np.where(unlabeled, 0, weights * (state.labels - trend))[:, None])
         values = solvers.regularized(graph, totals, graph.gather(weights), self.smoothing)
         state = state.soft_label(
@@ -98,9 +98,9 @@ class GraphRegressor(RegressionMethod[GraphGeometry]):
         return state, self.finish(geometry, state)
 
     def finish(self, geometry: GraphGeometry, state: State) -> Model:
-        trend = LinearModel(state.arrays["slopes"], float(state.arrays["intercept"]))
+        trend = Equation(state.arrays["slopes"], float(state.arrays["intercept"]))
         nodes = NodeValues(geometry.projection, geometry.graph.affinity, state.arrays["values"], np.zeros(1))
-        return TrendAndNodes(ProjectedModel(geometry.projection, trend), nodes)
+        return TrendAndNodes(Pipeline((geometry.projection,), trend), nodes)
 
     def transduce(self, geometry: GraphGeometry, state: State, model: Model, rows: Array) -> Array:
         return state.labels[rows]

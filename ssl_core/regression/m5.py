@@ -7,7 +7,7 @@ from pydantic import NonNegativeFloat
 from sklearn.utils.validation import check_is_fitted
 
 from ssl_core.loop import Description, Model
-from ssl_core.models.equations import LinearModel
+from ssl_core.models.equations import Equation
 from ssl_core.models.trees.growing import Columns, grow_trees
 from ssl_core.models.trees.pruning import prune
 from ssl_core.models.trees.splitting import DEVIATION
@@ -59,8 +59,8 @@ class ModelTree(Model):
             else:
                 name, count = f"LM{len(equations) + 1}", self.counts[node]
                 lines.append(f"{line}: {name} ({count} row{'s' * int(count != 1)})")
-                leaf = LinearModel(self.coefficients[node], self.intercepts[node])
-                equations.append(f"{name} = {leaf.equation(features)}")
+                leaf = Equation(self.coefficients[node], self.intercepts[node])
+                equations.append(f"{name} = {leaf.text(features)}")
         return "\n".join([*lines, "", *equations])
 
     def _tests(self, node: int, features: Features) -> tuple[str, str]:

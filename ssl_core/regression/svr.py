@@ -1,42 +1,25 @@
 """Support vector regression with the scaling and the defaults of Weka's SMOreg."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
-from scipy.spatial.distance import cdist
 
 from ssl_core.loop import Model
-from ssl_core.models.equations import LinearModel
-from ssl_core.persistence.tags import stored
+from ssl_core.models.equations import Equation
+from ssl_core.models.kernels import Kernel
+from ssl_core.preprocessing.pipeline import Pipeline
+from ssl_core.preprocessing.scaling import Scaling
 from ssl_core.registry import method
 from ssl_core.regression.supervised import SupervisedRegressor
-from ssl_core.utils.arrays import Array
+from ssl_core.utils.arrays import Array, evenly_spaced
 from ssl_core.utils.compiling import compiled
-from ssl_core.utils.parallel import map_rows
 
 TOLERANCE = 1e-3
 """How far, as a share of the target's range, a row may lie on the wrong side of the tube at the solution."""
 MAX_PASSES = 1000
 """The solver's budget, in visits to each row."""
 MAX_LANDMARKS = 1000
-
-
-@stored("kernel_expansion")
-@dataclass(frozen=True)
-class KernelExpansion(Model):
-    """A sum of Gaussian bumps. `landmarks` are rows that are already shifted by `low` and divided by `width`."""
-
-    low: Array
-    width: Array
-    landmarks: Array
-    coefficients: Array
-    intercept: float
-
-    def predict(self, X: Array) -> Array:
-        linear = LinearModel(self.coefficients, self.intercept)
-        return map_rows(lambda rows: linear.predict(_bumps((rows - self.low) / self.width, self.landmarks)), X, 512)
 
 
 @method("regression.svr")
@@ -78,17 +61,14 @@ class SVRRegressor(SupervisedRegressor):
         width[width == 0] = np.inf  # a constant feature drops out
         scaled = (X - low) / width
         if self.kernel == "linear":
-            weights, bias = self._solve(scaled, y, costs)
-            return LinearModel(weights / width, float(bias - (weights / width) @ low))
+            slopes, bias = self._solve(scaled, y, costs)
+            return Equation(slopes / width, float(bias - (slopes / width) @ low))
 
-        stretch = np.sqrt(self.gamma or 1 / (scaled.var(axis=0).sum() or 1))
-        scaled *= stretch
-        landmarks = scaled[np.linspace(0, len(y) - 1, min(len(y), MAX_LANDMARKS)).astype(int)]
-        eigenvalues, eigenvectors = np.linalg.eigh(_bumps(landmarks, landmarks))
-        kept = eigenvalues > 1e-10 * eigenvalues[-1]
-        basis = eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])
-        weights, bias = self._solve(map_rows(lambda rows: _bumps(rows, landmarks) @ basis, scaled), y, costs)
-        return KernelExpansion(low, width / stretch, landmarks, basis @ weights, bias)
+        landmarks = scaled[evenly_spaced(len(y), MAX_LANDMARKS)]
+        kernel = Kernel(landmarks, np.sqrt(self.gamma or 1 / (scaled.var(axis=0).sum() or 1)))
+        features, whitener = kernel.nystroem(scaled)
+        slopes, bias = self._solve(features, y, costs)
+        return Pipeline((Scaling(low, width), kernel), Equation(whitener @ slopes, bias))
 
     def _solve(self, features: Array, y: Array, costs: Array) -> tuple[Array, float]:
         """Weights and bias in the target's units. `features` is centred in place."""
@@ -96,10 +76,6 @@ class SVRRegressor(SupervisedRegressor):
         features -= centre
         weights, bias = _descend(np.ascontiguousarray(features), (y - middle) / span, costs, float(self.epsilon))
         return span * weights, float(middle + span * (bias - weights @ centre))
-
-
-def _bumps(rows: Array, landmarks: Array) -> Array:
-    return np.exp(-cdist(rows, landmarks, "sqeuclidean"))
 
 
 @compiled(fastmath={"reassoc", "contract"}, error_model="numpy")

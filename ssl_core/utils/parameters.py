@@ -48,14 +48,15 @@ def check_parameters[T: BaseEstimator](estimator: T) -> T:
 
 def names_estimators(task: Task, method: Any, params: Mapping[str, Any]) -> bool:
     """Whether these valid settings bring in estimators of the user's choice."""
-    hints = _hints(method_class(task, method))
+    cls: Any = method_class(task, method)
+    hints = _hints(cls)
     return is_own(method) or any(
         value is not None and _takes_estimators(hints.get(key)) for key, value in params.items()
     )
 
 
 @cache
-def _hints(cls: type[Any]) -> dict[str, Any]:
+def _hints(cls: Any) -> dict[str, Any]:
     """Empty if they name something that only a type checker imports."""
     with suppress(NameError):
         return get_type_hints(cls.__init__, include_extras=True)
@@ -63,12 +64,12 @@ def _hints(cls: type[Any]) -> dict[str, Any]:
 
 
 @cache
-def _adapter(cls: type[Any], key: str) -> TypeAdapter[Any]:
+def _adapter(cls: Any, key: str) -> TypeAdapter[Any]:
     config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=not cls.__module__.startswith("ssl_core."))
-    return TypeAdapter(tuple[_hints(cls)[key]], config=config)  # type: ignore[misc]
+    return TypeAdapter(tuple[_hints(cls)[key]], config=config)  # type: ignore[arg-type, misc]
 
 
-def _validated(cls: type[Any], owner: str, key: str, value: Any) -> Any:
+def _validated(cls: Any, owner: str, key: str, value: Any) -> Any:
     if key not in _hints(cls):
         return value
     if _takes_estimators(_hints(cls)[key]):

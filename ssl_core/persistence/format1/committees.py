@@ -13,6 +13,7 @@ lazy from ssl_core.models.graph.spectrum import GraphFeatures
 lazy from ssl_core.models.kernels import Kernel
 lazy from ssl_core.preprocessing.decomposition import PartialResiduals
 lazy from ssl_core.preprocessing.pipeline import Affine, Pipeline
+lazy from ssl_core.preprocessing.scaling import Scaling
 
 
 def _steps(view: Any) -> tuple[Any, ...]:
@@ -59,10 +60,10 @@ TYPES: dict[str, Any] = {
     "classification.committee.spaces.Ranks": "ranks",
     "classification.committee.spectral.GraphFeatures": "graph_features",
     "classification.committee.weights.Trust": dict,
-    "classification.landmarks.KernelModel": "kernel_model",
-    "classification.landmarks.Landmarks": "landmarks",
+    "classification.landmarks.KernelModel": lambda landmarks, linear: Pipeline((landmarks,), linear),
+    "classification.landmarks.Landmarks": lambda points, gamma, whitener: Kernel(points, gamma**0.5),
     "classification.s3vm.S3VM": "classification.s3vm",
-    "projection.ProjectedModel": "projected_model",
+    "projection.ProjectedModel": lambda projection, model: Pipeline((projection,), model),
     "projection.Projection": "projection",
     "regression.auto.AutoRegressor": "regression.auto",
     "regression.committee.kernel.Kernel": dict,
@@ -79,9 +80,11 @@ TYPES: dict[str, Any] = {
     "regression.committee.process.Posterior": _posterior,
     "regression.committee.process.ProcessModel": lambda view, posteriors: Pipeline(_steps(view), mean_of(posteriors)),
     "regression.committee.views.Surprises": lambda scaling, **fields: (scaling, PartialResiduals(**fields)),
-    "regression.svr.KernelExpansion": "kernel_expansion",
+    "regression.svr.KernelExpansion": lambda low, width, landmarks, coefficients, intercept: Pipeline(
+        (Scaling(low, width), Kernel(landmarks)), Affine(coefficients, intercept)
+    ),
     "regression.svr.SVRRegressor": "regression.svr",
-    "scaling.ScaledModel": "scaled_model",
+    "scaling.ScaledModel": lambda scaling, model: Pipeline((scaling,), model),
     "scaling.Scaling": "scaling",
     "tails.CompressedScaling": "compressed_scaling",
 }

@@ -7,7 +7,7 @@ import numpy as np
 lazy from ssl_core.classification.em import ClassPosterior
 lazy from ssl_core.models.mixture import GaussianMixture
 lazy from ssl_core.models.network import RegressionNetworks
-lazy from ssl_core.preprocessing.decomposition import ProjectedModel
+lazy from ssl_core.preprocessing.pipeline import Columns, Pipeline
 
 
 def regression_networks(sizes: tuple[int, ...], weights: Any) -> RegressionNetworks:
@@ -20,10 +20,10 @@ def regression_networks(sizes: tuple[int, ...], weights: Any) -> RegressionNetwo
 
 def _class_posterior(mixture: Any, offsets: Any) -> Any:
     """Gaussians held their own projection."""
-    match mixture:
-        case {"projection": projection, **gaussians}:
-            return ProjectedModel(projection, ClassPosterior(GaussianMixture(**gaussians), offsets))
-    return ClassPosterior(mixture, offsets)
+    if not isinstance(mixture, dict):
+        return ClassPosterior(mixture, offsets)
+    projection = mixture.pop("projection")
+    return Pipeline((projection,), ClassPosterior(GaussianMixture(**mixture), offsets))
 
 
 TYPES: dict[str, Any] = {
@@ -49,7 +49,7 @@ TYPES: dict[str, Any] = {
     "classification.network.Network": "network",
     "classification.self_training.SelfTrainingClassifier": "classification.self_training",
     "classification.two_views.TwoViewModel": "two_view_model",
-    "classification.two_views.ViewModel": "view_model",
+    "classification.two_views.ViewModel": lambda columns, model: Pipeline((Columns(columns),), model),
     "classification.views.Views": "views",
     "graph.model.NodeValues": "node_values",
     "graph.neighbors.NeighborIndex": "neighbor_index",

@@ -7,7 +7,6 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from ssl_core.classification.s3vm import S3VM
 from ssl_core.loop import drive
-from ssl_core.models.landmarks import fit_landmarks
 from ssl_core.models.linear import fit_svm
 
 
@@ -49,5 +48,6 @@ def test_the_rbf_kernel_parts_circles():
 def test_landmark_features_reproduce_the_kernel():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(60, 4))
-    features = fit_landmarks(X, 0.3, rng).features(X)
+    geometry = S3VM(gamma=0.3).make_problem(X, np.arange(60) % 2).geometry
+    X, features = geometry.steps[0].apply(X), geometry.points
     np.testing.assert_allclose(features @ features.T, rbf_kernel(X, gamma=0.3), atol=1e-4)

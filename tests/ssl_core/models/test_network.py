@@ -66,7 +66,7 @@ def test_a_hidden_layer_can_be_smoothed_instead():
 
     def roughness(smoothness):
         fitted = GraphNetClassifier(smoothness, layer=1).fit(X, y).model_
-        points = fitted.projection.apply(X)
+        points = fitted.steps[0].apply(X)
         return graph_smoothness(build_graph(points).weights, fitted.model.forward(Network.inputs(points))[0][1][:-1].T)
 
     assert roughness(None) < roughness(0) / 2

@@ -22,5 +22,5 @@ def test_landmarks_stand_in_for_many_labels(monkeypatch):
     monkeypatch.setattr("ssl_core.regression.svr.MAX_LANDMARKS", 40)
     X = np.random.default_rng(0).uniform(-2, 2, (500, 2))
     model = SVRRegressor("rbf").fit(X, np.sin(X[:, 0]) * X[:, 1])
-    assert len(model.model_.landmarks) == 40
+    assert len(model.model_.steps[-1].landmarks) == 40
     assert model.score(X, np.sin(X[:, 0]) * X[:, 1]) > 0.99
