@@ -1,13 +1,16 @@
 """The default classifier: a committee that takes from the unlabelled rows what validation supports."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from pydantic import PositiveInt
+from sklearn.base import BaseEstimator
 
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import top_two_gap
 from ssl_core.classification.views import ViewIndices
+from ssl_core.ensemble.estimators import own_members
 from ssl_core.ensemble.familiarity import Familiarity
 from ssl_core.ensemble.learner import Member, Source
 from ssl_core.ensemble.linear import Student
@@ -24,6 +27,7 @@ from ssl_core.models.linear import softmax
 from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parameters import Seed
 
 N_REPEATS, MOST_LABELS_FOR_REPEATS, CO_EM_FOLDS = 3, 300, (3, 5)
 MOST_LABELS_FOR_A_STUDENT = 2000
@@ -38,6 +42,7 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
     After each iteration the committee pseudo-labels more rows, and in the next a student of them joins it. Each fold
     has pseudo-labels and a student of its own, so the student too is weighed on labels that it never saw. Unless the
     members that use unlabelled rows lower the held-out error, they all get the weight zero.
+    ``model_.weights`` maps each member's name to its weight.
 
     Parameters
     ----------
@@ -47,13 +52,8 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
         The number of iterations. Over 2,000 real labels outnumber the pseudo-labels, and get one.
     random_state : int or None, default=0
         The seed of the folds, the trees and the clusters.
-
-    Attributes
-    ----------
-    model_ : Committee
-        ``model_.weights`` maps each member's name to its weight, and ``model_.describe(features_)`` explains them.
-    label_distributions_ : ndarray of shape (n_rows, n_classes)
-        The calibrated probabilities behind ``transduction_``.
+    members : list of estimator or None, default=None
+        Further members: scikit-learn estimators, or methods on `ssl_core.base`. Each gets the weight that it earns.
 
     References
     ----------
@@ -61,6 +61,8 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from ssl_core import AutoClassifier
     >>> from sklearn.datasets import make_moons
     >>> X, truth = make_moons(600, noise=0.05, random_state=0)
     >>> y = np.where(np.arange(600) < 20, truth, np.nan)
@@ -70,7 +72,8 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
 
     views: ViewIndices | None = None
     max_iter: PositiveInt = 3
-    random_state: int | None = 0
+    random_state: Seed = 0
+    members: Sequence[BaseEstimator] | None = None
 
     text_encoding = "tfidf"
     prior = Prior(shrinkage=50.0, typical=np.mean, least_evidence=1.0)
@@ -103,10 +106,11 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
         return sample[(familiarity.of(rows) == 1) & familiarity.covers(rows)]
 
     def _members(self, geometry: CommitteeGeometry, state: State, final: bool = False) -> list[Member]:
+        members = [*geometry.members, *own_members(self.members, geometry, state, classifies=True)]
         if "pseudo_labels" not in state.arrays:
-            return list(geometry.members)
+            return members
         labels = state.labels[None, state.arrays["candidates"]] if final else state.arrays["pseudo_labels"]
-        return [*geometry.members, Member(STUDENT, components, Student(labels), Source.PSEUDO_LABELS)]
+        return [*members, Member(STUDENT, components, Student(labels), Source.PSEUDO_LABELS)]
 
     def _pseudo_label(self, validation: Validation, scores: Array) -> State:
         state, rows = validation.state, validation.state.arrays["candidates"]

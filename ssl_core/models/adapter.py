@@ -150,11 +150,15 @@ def is_from(estimator: BaseEstimator, package: str) -> bool:
     return any(cls.__module__.startswith(f"{package}.") for cls in type(estimator).__mro__ if "fit" in vars(cls))
 
 
+def takes_weights(estimator: BaseEstimator) -> bool:
+    return bool(has_fit_parameter(final_step(estimator), "sample_weight"))
+
+
 def _weight_keyword(estimator: BaseEstimator) -> str:
     if isinstance(estimator, Pipeline):
         name, last = estimator.steps[-1]
         return f"{name}__{_weight_keyword(last)}"
-    if not has_fit_parameter(estimator, "sample_weight"):
+    if not takes_weights(estimator):
         raise InputError(
             f"{type(estimator).__name__} takes no sample weights. Leave them out, or choose one that does."
         )

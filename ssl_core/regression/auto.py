@@ -1,8 +1,12 @@
 """The default regressor: a committee that is weighted on real labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from ssl_core.base import RegressionMethod
+from ssl_core.ensemble.estimators import own_members
 from ssl_core.ensemble.learner import Member, Source
 from ssl_core.ensemble.members import REGRESSORS
 from ssl_core.ensemble.method import ALL_TRIED, CommitteeMethod
@@ -12,6 +16,7 @@ from ssl_core.loop import State
 from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.parameters import Seed
 
 PLENTY_OF_LABELS = 5000
 ENOUGH_LABELS = "with so many labels, unlabelled rows add nothing"
@@ -24,18 +29,14 @@ class AutoRegressor(CommitteeMethod, RegressionMethod[CommitteeGeometry]):
     In the first iteration, members learn from the labelled rows alone. In the second, others learn on the principal
     components and the neighbour graph of all the rows, and get weight only if that clearly lowers the held-out error.
     After each, the committee labels a sample of the unlabelled rows. No member learns from those labels.
+    ``model_.weights`` maps each member's name to its weight.
 
     Parameters
     ----------
     random_state : int or None, default=0
         The seed of the folds and of the members.
-
-    Attributes
-    ----------
-    model_ : Committee
-        ``model_.weights`` maps each member's name to its weight, and ``model_.describe(features_)`` explains them.
-    transduction_ : ndarray of shape (n_rows,)
-        The given label of each training row, or else the committee's answer.
+    members : list of estimator or None, default=None
+        Further members: scikit-learn estimators, or methods on `ssl_core.base`. Each gets the weight that it earns.
 
     References
     ----------
@@ -43,13 +44,16 @@ class AutoRegressor(CommitteeMethod, RegressionMethod[CommitteeGeometry]):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from ssl_core import AutoRegressor
     >>> X = np.linspace(0, 6, 61)[:, None]
     >>> y = np.where(np.arange(61) % 2, np.nan, np.sin(X[:, 0]))
     >>> AutoRegressor().fit(X, y).predict([[np.pi / 2]]).round(1)
     array([1.])
     """
 
-    random_state: int | None = 0
+    random_state: Seed = 0
+    members: Sequence[BaseEstimator] | None = None
 
     prior = Prior(shrinkage=20.0, typical=np.min, least_evidence=4.0)
 
@@ -57,7 +61,8 @@ class AutoRegressor(CommitteeMethod, RegressionMethod[CommitteeGeometry]):
         return self._geometry(X, features, REGRESSORS)
 
     def _members(self, geometry: CommitteeGeometry, state: State, final: bool = False) -> list[Member]:
-        return [member for member in geometry.members if state.iteration or member.source is Source.LABELS]
+        members = [*geometry.members, *own_members(self.members, geometry, state, classifies=False)]
+        return [member for member in members if state.iteration or member.source is Source.LABELS]
 
     def _pseudo_label(self, validation: Validation, scores: Array) -> State:
         state, rows = validation.state, validation.state.arrays["candidates"]

@@ -52,6 +52,9 @@ def fit_member(
 
 def member_names(regressors: Sequence[BaseEstimator]) -> list[str]:
     """Such as ``forest``, ``ridge_1`` and ``ridge_2``."""
-    names = [type(regressor).__name__.removesuffix("Regressor").lower() for regressor in regressors]
+    names = [
+        type(regressor).__name__.removesuffix("Regressor").removesuffix("Classifier").lower()
+        for regressor in regressors
+    ]
     totals = Counter(names)
     return [f"{name}_{names[: i + 1].count(name)}" if totals[name] > 1 else name for i, name in enumerate(names)]

@@ -28,20 +28,18 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::sklearn
 N_ROWS, N_GIVEN = 150, 36
 
 
-def methods(*tasks, but=None):
+def methods(*tasks):
     return pytest.mark.parametrize(
         ("task", "name"),
         [
             pytest.param(task, name, id=path.rpartition(".")[2])
             for task in tasks
             for name, path in registry.METHODS[task].items()
-            if name != but
         ],
     )
 
 
 every_method = methods("regression", "classification")
-every_method_but_auto = methods("regression", "classification", but="auto")
 every_regressor = methods("regression")
 every_classifier = methods("classification")
 
@@ -103,7 +101,7 @@ def test_check_estimator_on_the_table_estimators(model):
     check_estimator(model, on_skip=None, expected_failed_checks=NOT_FOR_US)
 
 
-@every_method_but_auto
+@every_method
 def test_the_docstring_is_complete_and_its_example_runs(task, name):
     cls = registry.method_class(task, name)
     sections = dict(batched(re.split(r"\n(\w+)\n-+\n", cls.__doc__)[1:], 2, strict=True))
@@ -117,7 +115,7 @@ def test_the_docstring_is_complete_and_its_example_runs(task, name):
     assert not results.failed
 
 
-@every_method_but_auto
+@every_method
 def test_fit_refuses_a_bad_value_of_any_parameter_as_set_does(task, name):
     X, _, y = table(task)
     for key in estimator(task, name).get_params():

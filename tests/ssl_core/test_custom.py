@@ -144,3 +144,23 @@ def test_a_server_imports_only_what_it_trusts(lab, tmp_path, monkeypatch, method
     assert "lab" not in sys.modules
     monkeypatch.setenv("FEWLABEL_TRUST", "lab")
     assert "Quantile" in repr(build_method("regression", method, params, 0))
+
+
+def test_a_member_that_knows_the_law_leads_auto_and_is_saved():
+    y, file = np.exp(3 + X @ [1.5, -1, 0.5]), io.BytesIO()
+    members = [
+        {"class": "sklearn.linear_model.GammaRegressor", "params": {"alpha": 0, "tol": 1e-9}},
+        "sklearn.dummy.DummyRegressor",
+    ]
+    model = FewLabelRegressor(params={"members": members}).fit(X, np.where(GIVEN, y, np.nan))
+    assert model.model_.weights["your gamma"] > 0.5 > 0.05 > model.model_.weights["your dummy"]
+    save_model(model, file)
+    np.testing.assert_array_equal(load_model(file).predict(X), model.predict(X))
+
+
+def test_a_semi_supervised_member_counts_as_using_the_unlabeled_rows():
+    model = FewLabelClassifier(params={"members": [LabelSpreading(gamma=1), Commonest()], "max_iter": 1}).fit(
+        X, CLASSES
+    )
+    assert model.model_.sources["your labelspreading"] != model.model_.sources["your labelspreading on labels only"]
+    assert model.model_.sources["your commonest"] == "labels only"
