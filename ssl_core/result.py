@@ -1,27 +1,29 @@
 """What `fill` returns, and what a run writes its outputs from."""
 
-import math
 import os
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ssl_core.errors import in_python_terms
+from ssl_core.errors import as_keywords, in_python_terms
 from ssl_core.evaluation.assessment import Assessment
-from ssl_core.evaluation.splits import Split
+from ssl_core.evaluation.label_next import N_PICKS
+from ssl_core.evaluation.means import COLUMNS
 from ssl_core.io.frames import is_frame
+from ssl_core.io.names import unique_names
 from ssl_core.io.sources import open_data
 from ssl_core.io.writing import joined
-from ssl_core.persistence.archive import FORMAT_VERSION, save_model
-from ssl_core.preprocessing.target_column import TargetColumn
+from ssl_core.persistence.archive import save_model
+from ssl_core.preprocessing.columns import LeftOut
 from ssl_core.serving import ServedModel, side_by_side
 from ssl_core.stages import History, Inputs
+from ssl_core.summary import Summary, mean_note, means_of, summaries, summarize
 lazy from ssl_core.report.run import render_run_report
-
-type Summary = dict[str, Any]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -62,19 +64,47 @@ class Result:
         return ServedModel(predictors, self.inputs.settings.read_options.missing)
 
     @cached_property
+    def label_next(self) -> pd.DataFrame:
+        tables = {name: _rows_to_label(self.inputs, assessment) for name, assessment in self._by_name.items()}
+        if len(tables) == 1:
+            return tables.popitem()[1]
+        stacked = pd.concat(tables.values(), ignore_index=True)
+        stacked.insert(0, "target", np.repeat(list(tables), [len(of) for of in tables.values()]), allow_duplicates=True)
+        return stacked
+
+    @cached_property
     def summary(self) -> Summary:
-        inputs = self.inputs
-        shared = {
-            "format": FORMAT_VERSION,
-            "run_id": self.run_id,
-            "data": inputs.table.name,
-            "fingerprint": inputs.fingerprint,
-            "method": str(inputs.settings.method),
-            "reading_notes": list(inputs.table.notes),
-        }
-        parts = zip(inputs.targets, inputs.splits, self.assessments, strict=True)
-        targets = {target.name: shared | _summarize(target, split, found) for target, split, found in parts}
-        return shared | {"targets": targets} if len(targets) > 1 else targets.popitem()[1]
+        summary = summarize(self.inputs, self.assessments, self.run_id)
+        for of in summaries(summary) if self.run_id is None else ():
+            of |= {key: list(map(as_keywords, of[key])) for key in ("reading_notes", "column_notes", "left_out")}
+        return summary
+
+    @in_python_terms()
+    def mean(self, by: str | None = None) -> pd.DataFrame:
+        """The target's mean over all rows, or each class's share, with an interval that allows for the model's errors.
+
+        Parameters
+        ----------
+        by : str, optional
+            A column, to give a mean for each of its values.
+
+        Returns
+        -------
+        DataFrame
+            `mean`, `lower` and `upper`, and the interval from labels alone. The index holds the target if there are
+            several, the group, and the class. Where no valid interval exists, it is NaN, and a warning says why.
+        """
+        tables = {name: means_of(self.inputs, assessment, by) for name, assessment in self._by_name.items()}
+        for assessment in self.assessments:
+            if not assessment.sample.is_valid:
+                warnings.warn(mean_note(assessment.sample) or "", stacklevel=3)
+        if len(tables) == 1:
+            return tables.popitem()[1]
+        keys = ["class"] if by is None else [by, "class"]
+        stacked = pd.concat([_flat(of, keys).assign(target=name) for name, of in tables.items()])
+        return stacked.set_index(["target", *(key for key in keys if key == by or stacked[key].notna().any())]).filter(
+            COLUMNS
+        )
 
     @in_python_terms()
     def predict(self, rows: Any) -> Any:
@@ -105,27 +135,17 @@ class Result:
         return {target.name: found for target, found in zip(self.inputs.targets, self.assessments, strict=True)}
 
 
-def summaries(summary: Summary) -> list[Summary]:
-    """That of each target, however many there are."""
-    return list(summary["targets"].values()) if "targets" in summary else [summary]
+def _flat(means: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    return means.reset_index().reindex(columns=[*keys, *COLUMNS])
 
 
-def _summarize(target: TargetColumn, split: Split, assessment: Assessment) -> Summary:
-    estimator, y = assessment.predictor.estimator, split.y_train
-    views = assessment.description.get("Views")
-    return {
-        "target": target.name,
-        "task": target.task,
-        "task_reason": target.reason,
-        "n_labeled": int(y.notna().sum()),
-        "n_unlabeled": int(y.isna().sum()),
-        "iterations": estimator.n_iter_,
-        "stop_reason": estimator.stop_reason_,
-        "verdict": assessment.verdict.outcome,
-        "verdict_sentence": assessment.verdict.sentence,
-        "notes": assessment.notes,
-        "left_out": [f"{column.name} ({column.reason})" for column in estimator.encoder_.columns if not column.used],
-        "views": views if isinstance(views, str) else None,
-        "scored_by": "cross-validation" if split.ratio is None else "test rows",
-        "metrics": {name: value if math.isfinite(value) else None for name, value in assessment.metrics.items()},
-    }
+def _rows_to_label(inputs: Inputs, assessment: Assessment) -> pd.DataFrame:
+    """With each row's number in the user's sheet, its identifiers, and what the model expects of it."""
+    ranks = assessment.answers["label_next"].dropna().nsmallest(N_PICKS)
+    rows, table = ranks.index.to_numpy(), inputs.table
+    columns = assessment.predictor.estimator.encoder_.columns
+    names = [of.name for of in columns if of.kind == "identifier" and of.left_out != LeftOut.EARLIER_ANSWER]
+    expected = assessment.answers.iloc[rows].filter(["prediction", "lower", "upper", "confidence"])
+    ours = pd.DataFrame({"label_next": ranks.to_numpy(int), "row": table.rows[rows]}, rows)
+    own = table.frame[names].iloc[rows].set_axis(unique_names(names, [*ours, *expected]), axis=1)
+    return pd.concat([ours, own, expected], axis=1).reset_index(drop=True)

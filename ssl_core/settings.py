@@ -85,8 +85,7 @@ class Settings(Reading):
     @field_validator("method")
     @classmethod
     def _method_exists(cls, name: str) -> str:
-        if not registry.tasks_of(name):
-            raise unknown_name("method", name, dict.fromkeys(n for names in registry.METHODS.values() for n in names))
+        registry.check_method_name(name)
         return name
 
     @property

@@ -13,19 +13,24 @@ from ssl_core.base import Problem
 from ssl_core.errors import InputError
 from ssl_core.estimators import FewLabelClassifier, FewLabelRegressor, TableEstimator
 from ssl_core.evaluation.assessment import Assessment, assess
-from ssl_core.evaluation.progress import IterationScorer
+from ssl_core.evaluation.decisions import FOR_MEASUREMENTS
+from ssl_core.evaluation.scores import encode_truth, error
 from ssl_core.evaluation.splits import Split, split_by_ratio
 from ssl_core.io.sources import open_data
 from ssl_core.io.table import Table
 from ssl_core.loop import Geometry, Model, State
 from ssl_core.persistence.archive import File, check_storable, load_model
 from ssl_core.persistence.tags import stored
+from ssl_core.preprocessing.categories import level_key
 from ssl_core.preprocessing.target_column import TargetColumn, choose_target
+from ssl_core.preprocessing.targets import Target, check_weights
 from ssl_core.settings import Settings
+from ssl_core.utils.arrays import Array, Matrix
 from ssl_core.utils.parallel import serial_blas, thread_map
 from ssl_core.utils.parameters import names_estimators
 
 REHEARSAL_ROWS = 300
+HELPFUL_SHARE = 0.2
 
 type History = list[dict[str, float]]
 
@@ -42,7 +47,15 @@ class Inputs:
     def read(cls, settings: Settings, data: Any, labels: Any = None) -> Self:
         """`data` and `labels` are whatever `open_data` takes."""
         return cls.of(
-            settings, open_data(data, settings.read_options, query=settings.query, labels=labels, id=settings.id)
+            settings,
+            open_data(
+                data,
+                settings.read_options,
+                query=settings.query,
+                labels=labels,
+                id=settings.id,
+                targets=list(filter(None, settings.targets)),
+            ),
         )
 
     @classmethod
@@ -64,25 +77,45 @@ class Inputs:
 
     def _split(self, target: TargetColumn) -> Split:
         settings, table = self.settings, self.table
-        dropped = [*(other.name for other in self.targets), *settings.drop, *filter(None, [settings.weight])]
-        X = table.frame.drop(columns=list(map(table.find, dropped)))
+        useless = [other.name for other in self.targets if other is target or not self._helps(other, target)]
+        X = table.frame.drop(columns=[*useless, *map(table.find, [*settings.drop, *filter(None, [settings.weight])])])
         groups, times = self.column(settings.group), self.column(settings.time)
         return split_by_ratio(X, target.values, target.task, settings.ratio, settings.seed, groups, times)
 
+    def _helps(self, other: TargetColumn, target: TargetColumn) -> bool:
+        """Whether another target is known on enough blank rows to be a feature. A hidden label never is."""
+        return self.settings.ratio is None and other.values[target.values.isna()].notna().mean() >= HELPFUL_SHARE
+
+    def weights(self, split: Split) -> Array | None:
+        if (weights := self.column(self.settings.weight)) is None:
+            return None
+        return pd.to_numeric(weights, errors="coerce").to_numpy(np.float64, na_value=np.nan)[split.train]
+
     def new_estimator(self, split: Split) -> TableEstimator:
-        settings, table = self.settings, self.table
+        """With several targets, a setting that suits only some of them is for those."""
+        settings, table, tasks = self.settings, self.table, {target.task for target in self.targets}
         types = {table.find(name): kind for name, kind in settings.kinds.items()}
         types = {name: kind for name, kind in types.items() if name in split.X}
+        shared = (settings.method, settings.params, settings.seed, types)
+        is_for_others = len(tasks) > 1 and (settings.metric in FOR_MEASUREMENTS) != (split.task == "regression")
+        metric = None if is_for_others else settings.metric
         if split.task == "classification":
+            wanted, classes = level_key(settings.positive), [of for of in self.targets if of.task == split.task]
+            having = [of.name for of in classes if wanted in map(level_key, of.values.dropna().unique())]
+            positive = settings.positive if split.truth.name in having or not having else None
             # In a file, blank cells are the unlabelled rows, so -1 is a class.
-            return FewLabelClassifier(settings.method, settings.params, settings.seed, types, settings.views, None)
-        if settings.views:
-            raise InputError("Views are for classification, and this target is a measurement. Leave them out.")
-        return FewLabelRegressor(settings.method, settings.params, settings.seed, types)
+            return FewLabelClassifier(*shared, settings.views, None, settings.encoder, metric, positive)
+        for flag, value in {"--view": settings.views, "--positive": settings.positive}.items():
+            if value and "classification" not in tasks:
+                raise InputError(f"{flag} is for classification, and this target is a measurement. Leave it out.")
+        return FewLabelRegressor(*shared, settings.encoder, metric)
 
     def rehearse(self) -> None:
         """Try the settings on a few rows, so that a mistake costs a second and leaves no failed run."""
+        self.column(self.settings.by)
         for split in self.splits:
+            if (weights := self.weights(split)) is not None:
+                check_weights(weights, Target(np.where(split.y_train.notna(), 0.0, np.nan)))
             estimator, X, y = self.new_estimator(split), split.X_train, split.y_train
             given = np.flatnonzero(y.notna())
             first_of_a_value = given[~y.iloc[given].duplicated().to_numpy()][:REHEARSAL_ROWS]
@@ -136,7 +169,13 @@ class Learner:
     split: Split
     estimator: TableEstimator
     problem: Problem
-    scorer: IterationScorer
+
+    @cached_property
+    def _test(self) -> tuple[Matrix, Array]:
+        split = self.split
+        return self.estimator.encode(split.X.iloc[split.test]), encode_truth(
+            split.truth.iloc[split.test], self.problem.target
+        )
 
     def step(self, state: State, history: History) -> tuple[State, History]:
         if state.stop_reason is not None:
@@ -144,7 +183,18 @@ class Learner:
         return self.scored(history, *self.problem.method.step(self.problem.geometry, state))
 
     def scored(self, history: History, state: State, model: Model | None = None) -> tuple[State, History]:
-        return state, [*history, self.scorer(state, model)]
+        """An experiment also scores each iteration against the truth that the method never sees."""
+        split, target = self.split, self.problem.target
+        metrics = {"n_labeled": float(state.labeled.sum())} | {name: float(of) for name, of in state.metrics.items()}
+        hidden = np.searchsorted(split.train, split.hidden)
+        if len(accepted := hidden[state.labeled[hidden]]):
+            truth, labels = encode_truth(split.truth.iloc[split.train[accepted]], target), state.labels[accepted]
+            metrics["pseudo_label_error"] = (
+                error(truth, labels) if target.classes is None else float(np.mean(labels != truth))
+            )
+        if model is not None and len(split.test):
+            metrics["test_error"] = error(self._test[1], model.predict(self._test[0]))
+        return state, [*history, metrics]
 
 
 @dataclass(frozen=True)
@@ -158,11 +208,19 @@ class Work:
     def prepare(cls, inputs: Inputs) -> Self:
         """Hide labels by the ratio, encode the rows, and do the method's label-free work."""
         learners = []
+        inputs.column(inputs.settings.by)  # a misspelt name is refused before the work
         geometries: dict[str, Geometry] | None = {} if len(inputs.splits) > 1 else None
         for split in inputs.splits:
             estimator = inputs.new_estimator(split)
-            problem = estimator.make_problem(split.X_train, split.y_train, geometries=geometries)
-            learners.append(Learner(split, estimator, problem, IterationScorer(estimator, problem, split)))
+            problem = estimator.make_problem(
+                split.X_train,
+                split.y_train,
+                inputs.weights(split),
+                split.folds,
+                will_validate=True,
+                geometries=geometries,
+            )
+            learners.append(Learner(split, estimator, problem))
         return cls(inputs, tuple(learners))
 
     def start(self) -> Checkpoint:
@@ -186,8 +244,10 @@ class Work:
     def assess(self, last: Checkpoint) -> tuple[Assessment, ...]:
         """Judge the final models on real labels."""
 
+        level, names = self.inputs.settings.level, [target.name for target in self.inputs.targets]
+
         def judge(learner: Learner, state: State) -> Assessment:
-            return assess(learner.estimator, learner.problem, state, learner.split)
+            return assess(learner.estimator, learner.problem, state, learner.split, level, names)
 
         return tuple(thread_map(lambda of: judge(*of), self._each(last.states)))
 

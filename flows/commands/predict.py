@@ -40,7 +40,7 @@ def predict(source: str, data: Path, out: Path, options: ReadOptions, trust: Col
 
 
 def _answer(model: ServedModel, table: Table) -> pd.DataFrame:
-    return model.answer(table.frame)
+    return model.answer(table.frame)[0]
 
 
 def _check_out_file(out: Path, data: Path) -> None:

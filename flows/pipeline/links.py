@@ -9,7 +9,7 @@ from flows.pipeline import tags
 from flows.pipeline.ledger import Ledger
 from flows.pipeline.record import Record
 from flows.stores.prefect_server import flow_run_url
-from ssl_core.result import Summary, summaries
+from ssl_core.summary import Summary, summaries
 
 MLFLOW_DESCRIPTION = "mlflow.note.content"
 

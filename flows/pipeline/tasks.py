@@ -23,8 +23,9 @@ from flows.pipeline.model_folder import write_model_folder
 from flows.stores.prefect_server import expect_record
 from ssl_core.errors import InputError
 from ssl_core.io.writing import write_table
-from ssl_core.result import Result, Summary, summaries
+from ssl_core.result import Result
 from ssl_core.stages import Checkpoint, Inputs, Work
+from ssl_core.summary import Summary, summaries
 
 RETRY_DELAYS_SECONDS = [0.5, 1.0, 10.0, 30.0, 60.0]
 QUICK_RETRIES = 2
@@ -149,7 +150,7 @@ def write_outputs(ledger: Ledger, result: Result, folder: Path) -> Summary:
     with out_folder.replacing(folder, ledger.id) as draft:
         for name in {out_folder.PREDICTIONS, out_folder.WORKBOOK}.intersection(summary["files"]):
             write_table(draft / name, [(table, result.answers)])
-        write_model_folder(draft / out_folder.MODEL, result.model, result.model.answer(table.frame.head()))
+        write_model_folder(draft / out_folder.MODEL, result.model, result.model.answer(table.frame.head())[0])
         result.report(draft / out_folder.REPORT)
         (draft / out_folder.SUMMARY).write_text(json.dumps(summary, indent=2) + "\n")
         for name in summary["files"]:

@@ -9,37 +9,37 @@ from sklearn.base import clone
 
 from ssl_core.errors import InputError
 from ssl_core.estimators import TableEstimator
+from ssl_core.loop import Geometry
 from ssl_core.models.trees.forests import grow_forest
 from ssl_core.preprocessing.columns import is_plain_number
 from ssl_core.preprocessing.targets import Target
-from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.arrays import Array, Matrix, dense
 from ssl_core.utils.parallel import map_rows
-from ssl_core.utils.parameters import build_method
 
 MOST_FOREST_CELLS = 20_000_000
 MOST_FOREST_WORDS = 2000
 MOST_LEAVES = 5000
 
 
-def fit_twin(estimator: TableEstimator, X: pd.DataFrame, target: Target) -> Callable[[pd.DataFrame], Array]:
+def fit_twin(
+    estimator: TableEstimator, X: pd.DataFrame, target: Target, geometry: Geometry
+) -> Callable[[pd.DataFrame], Array]:
     """Fit a copy of `estimator` on the labelled rows alone, encoder included. It answers like `Model.predict`.
 
-    It reads each column as `estimator` does. A few rows can be typed wrongly, and a twin that was weakened by that
-    would flatter the method.
+    It reads each column as `estimator` does, and has the folds and the weights of `geometry`: a twin that was weakened
+    by the lack of either would flatter the method. `X` is blank where `estimator` has hidden its cells.
     """
-    if not build_method(estimator.task, estimator.method, estimator.params, 0).uses_unlabeled:
-        # Another encoding would only add noise to the tie.
-        same = clone(estimator).fit(X, target.values)
-        return lambda rows: same.model_.predict(same.encode(rows))
     labeled = np.flatnonzero(~np.isnan(target.values))
     kinds = {column.name: column.kind if column.used else "identifier" for column in estimator.encoder_.columns}
     twin, y = clone(estimator).set_params(column_types=kinds), target.values[labeled]
     if target.classes is not None:
-        twin, y = twin.set_params(unlabeled=None), y.astype(int)
+        twin, y = twin.set_params(unlabeled=None, positive=None), y.astype(int)
+    weights = None if geometry.sample_weight is None else geometry.sample_weight[labeled]
     try:
-        twin.fit(_parsed(estimator, X.iloc[labeled]), y)
+        problem = twin.make_problem(_parsed(estimator, X.iloc[labeled]), y, weights, geometry.folds.take(labeled))
     except InputError:  # no feature varies among these rows, so the labels' average is all there is to learn
         return lambda rows: blind_guess(target, len(rows))
+    twin.finalize(problem, problem.solve())
     answer = twin.predict if target.classes is None else twin.predict_proba
     return lambda rows: answer(_parsed(estimator, rows))
 
@@ -54,17 +54,14 @@ def fit_forest(X: Matrix, target: Target, seed: int) -> Callable[[Matrix], Array
         most = min(np.count_nonzero(counts), MOST_FOREST_WORDS, MOST_FOREST_CELLS // len(labeled))
         used = np.sort(np.argsort(-counts, kind="stable")[: max(most, 1)])
 
-    def dense(rows: Matrix) -> Array:
-        return rows[:, used].toarray() if sparse.issparse(rows) else rows
-
     forest = grow_forest(
-        dense(X),
+        np.ascontiguousarray(dense(X[:, used])),
         _outputs(target, labeled),
         max_features=int(np.ceil(len(used) / 3 if target.classes is None else np.sqrt(len(used)))),
         min_leaf=len(labeled) // MOST_LEAVES,
         seed=seed,
     )
-    return lambda rows: map_rows(lambda block: forest.predict(dense(block)), rows)
+    return lambda rows: map_rows(lambda block: forest.predict(np.ascontiguousarray(dense(block[:, used]))), rows)
 
 
 def blind_guess(target: Target, n_rows: int) -> Array:

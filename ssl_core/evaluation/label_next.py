@@ -6,10 +6,12 @@ stands in for the model, and each pick is the row whose label would remove the m
 """
 
 import numpy as np
+import pandas as pd
 from scipy import linalg
 from sklearn.metrics.pairwise import euclidean_distances
 
 from ssl_core.base import Problem
+from ssl_core.estimators import TableEstimator
 from ssl_core.evaluation.baselines import fit_forest
 from ssl_core.evaluation.predictor import Predictor
 from ssl_core.evaluation.splits import Split
@@ -26,17 +28,40 @@ NOISE = 0.2
 EVEN_DOUBT, LEAST_DOUBT = 0.5, 0.001
 
 
-def rank_rows(predictor: Predictor, problem: Problem, split: Split, answers: Array, stretch: Array) -> Array:
-    """Input rows, the most useful first. Those after the picks are in order of their own uncertainty."""
-    candidates = at_most(np.flatnonzero(np.isnan(problem.target.values)), MOST_CANDIDATES)
-    picks = candidates[:0]
+def rank_rows(predictor: Predictor, problem: Problem, split: Split, answers: Array, table: pd.DataFrame) -> Array:
+    """Input rows, the most useful first. Those after the picks are in order of their own uncertainty.
+
+    `table` holds every input row's interval or confidence. No group comes up again before all have had a turn.
+    """
+    groups, given = _groups(predictor.estimator, split), split.train[~np.isnan(problem.labels.values)]
+    candidates = np.flatnonzero(np.isnan(problem.labels.values))
+    if groups is not None:
+        turns = _turns(groups, given, split.train[candidates])
+        candidates = candidates[turns == turns.min(initial=len(groups))]
+    picks = candidates = at_most(candidates, MOST_CANDIDATES)
     if len(candidates):
         X, novelty = problem.geometry.X[candidates], predictor.novelty
         doubt = _doubt(predictor.estimator.model_, problem, X, answers[split.train[candidates]])
         picks = split.train[candidates[most_informative(novelty.scaling.apply(X), novelty.landmarks, doubt)]]
-    others = np.setdiff1d(np.arange(len(answers)), np.concatenate([split.given, split.test, picks]), assume_unique=True)
-    uncertainty = stretch if answers.ndim == 1 else stretch / answers.max(axis=1)
-    return np.concatenate([picks, others[np.argsort(-uncertainty[others], kind="stable")]])
+    others = np.setdiff1d(np.arange(len(answers)), np.concatenate([given, split.test, picks]), assume_unique=True)
+    certainty = (table["confidence"] if "confidence" in table else table["lower"] - table["upper"]).to_numpy()
+    ranking = np.concatenate([picks, others[np.argsort(certainty[others], kind="stable")]])
+    return ranking if groups is None else ranking[np.argsort(_turns(groups, given, ranking), kind="stable")]
+
+
+def _groups(estimator: TableEstimator, split: Split) -> Array | None:
+    """The user's, or else those of an identifier whose values repeat."""
+    if split.groups is not None:
+        codes = pd.factorize(split.groups)[0]
+        return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
+    levels = estimator.levels_of(split.X)
+    names = (column.name for column in estimator.encoder_.columns if column.kind == "identifier")
+    return max((levels[name] for name in names if name in levels), key=np.max, default=None)
+
+
+def _turns(groups: Array, given: Array, rows: Array) -> Array:
+    """For each of `rows`, how many of its group come before it. A group's labels count as one."""
+    return pd.Series(rows).groupby(groups[rows]).cumcount().to_numpy() + np.isin(groups[rows], groups[given])
 
 
 def most_informative(points: Matrix, labeled: Matrix, weights: Array) -> Array:

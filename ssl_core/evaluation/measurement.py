@@ -16,10 +16,8 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from ssl_core.errors import unknown_name
 from ssl_core.estimators import TableEstimator
 from ssl_core.evaluation.baselines import fit_twin
-from ssl_core.evaluation.folds import FoldMaker
 from ssl_core.evaluation.scores import encode_truth, score
 from ssl_core.evaluation.splits import Split
-from ssl_core.loop import drive
 from ssl_core.registry import Task, method_class
 from ssl_core.utils.arrays import Array
 from ssl_core.utils.parallel import serial_blas
@@ -66,16 +64,18 @@ def measure(estimator: TableEstimator, split: Split) -> Measurement:
     truth = encode_truth(split.truth.iloc[split.test], target)
 
     started = perf_counter()
-    folds = FoldMaker(split.groups_of(split.train), split.times_of(split.train))
-    problem = estimator.make_problem(split.X_train, split.y_train, folds=folds)
-    state = drive(problem.method, problem.geometry, problem.start())
+    problem = estimator.make_problem(split.X_train, split.y_train, folds=split.folds)
+    state = problem.solve()
     model = estimator.finalize(problem, state).model_
     if np.isin(split.test, split.train).all():
         answers = problem.method.transduce(problem.geometry, state, model, np.searchsorted(split.train, split.test))
     else:
         answers = model.predict(estimator.encode(X_test))
     between = perf_counter()
-    twin_answers = fit_twin(estimator, split.X_train, target)(X_test)
+    twin_answers = answers
+    if problem.method.uses_unlabeled:
+        X_train = estimator.encoder_.hide(split.X_train)
+        twin_answers = fit_twin(estimator, X_train, problem.target, problem.geometry)(X_test)
     metrics = {
         **score(truth, answers),
         **score(truth, twin_answers, "labels_only_"),

@@ -10,66 +10,75 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.metrics import check_scoring
+from sklearn import metrics
 
-from ssl_core.preprocessing.targets import Target
+from ssl_core.evaluation.decisions import Decision
+from ssl_core.preprocessing.targets import Target, regression_values
 from ssl_core.utils.arrays import Array
 
-SMALLEST_PROBABILITY = 1e-15
+LIKELIEST = Decision("accuracy")
 
 
-def decide(answers: Array) -> Array:
-    """The values themselves, or the code of each row's most probable class."""
-    return answers if answers.ndim == 1 else answers.argmax(axis=1)
+def squared_errors(truth: Array, answers: Array) -> Array:
+    """Each row's. For classes, that is its Brier score."""
+    if answers.ndim == 1:
+        return (answers - truth) ** 2
+    return ((answers - (truth[:, None] == np.arange(answers.shape[1]))) ** 2).sum(axis=1) + (truth >= answers.shape[1])
 
 
-def losses(truth: Array, answers: Array) -> Array:
+def losses(truth: Array, answers: Array, decision: Decision = LIKELIEST) -> Array:
     """Each row's squared error, or 1 where its class is wrong."""
-    return (answers - truth) ** 2 if answers.ndim == 1 else (decide(answers) != truth).astype(np.float64)
+    return squared_errors(truth, answers) if answers.ndim == 1 else (decision.decide(answers) != truth).astype(float)
 
 
-def error(truth: Array, answers: Array) -> float:
+def error(truth: Array, answers: Array, decision: Decision = LIKELIEST) -> float:
     """The RMSE, or the error rate."""
-    mean = losses(truth, answers).mean()
+    mean = losses(truth, answers, decision).mean()
     return float(np.sqrt(mean) if answers.ndim == 1 else mean)
 
 
-def score(truth: Array, answers: Array, prefix: str = "") -> dict[str, float]:
+def score(truth: Array, answers: Array, prefix: str = "", decision: Decision = LIKELIEST) -> dict[str, float]:
     """`error`, and the task's usual metrics."""
-    metrics = _value_metrics(truth, answers) if answers.ndim == 1 else _class_metrics(truth.astype(int), answers)
-    return {prefix + name: float(value) for name, value in {"error": error(truth, answers), **metrics}.items()}
+    usual = _value_metrics(truth, answers) if answers.ndim == 1 else _class_metrics(truth, answers, decision)
+    return {prefix + name: float(value) for name, value in {"error": error(truth, answers, decision), **usual}.items()}
 
 
 def confusion(truth: Array, probabilities: Array) -> Array:
-    """Counts of rows, by true class and then by predicted class."""
-    size = max(probabilities.shape[1], int(truth.max()) + 1)
-    return np.bincount(truth.astype(int) * size + decide(probabilities), minlength=size * size).reshape(size, size)
+    return metrics.confusion_matrix(truth, probabilities.argmax(axis=1))
 
 
 def encode_truth(labels: pd.Series, target: Target) -> Array:
     """Labels in the terms of `target.values`. Classes that it lacks take the codes after its own."""
     if target.classes is None:
-        return labels.to_numpy(dtype=np.float64)
+        return regression_values(labels).values
     codes = pd.factorize(np.concatenate([target.classes.astype(object), labels.to_numpy(dtype=object)]))[0]
     return codes[len(target.classes) :].astype(np.float64)
 
 
 def _value_metrics(truth: Array, values: Array) -> dict[str, float]:
-    squared, variance = losses(truth, values).mean(), truth.var()
-    r2 = 1 - squared / variance if variance > 0 else float(squared == 0)
-    return {"rmse": np.sqrt(squared), "mae": np.abs(values - truth).mean(), "r2": r2}
-
-
-def _class_metrics(truth: Array, probabilities: Array) -> dict[str, float]:
-    counts = confusion(truth, probabilities)
-    right, actual, predicted = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
-    occurs, involved = actual > 0, actual + predicted > 0
-    padded = np.pad(probabilities, [(0, 0), (0, len(counts) - probabilities.shape[1])])
     return {
-        "accuracy": right.sum() / len(truth),
-        "balanced_accuracy": (right[occurs] / actual[occurs]).mean(),
-        "macro_f1": (2 * right[involved] / (actual + predicted)[involved]).mean(),
-        "log_loss": -np.log(padded[np.arange(len(truth)), truth].clip(SMALLEST_PROBABILITY, 1)).mean(),
+        "rmse": error(truth, values),
+        "mae": metrics.mean_absolute_error(truth, values),
+        "r2": metrics.r2_score(truth, values) if len(truth) > 1 else np.nan,
+        "pearson": np.corrcoef(truth, values)[0, 1] if np.ptp(truth) and np.ptp(values) else np.nan,
+    }
+
+
+def _class_metrics(truth: Array, probabilities: Array, decision: Decision) -> dict[str, float]:
+    truth, decided = truth.astype(int), decision.decide(probabilities)
+    codes = np.arange(max(probabilities.shape[1], truth.max() + 1))
+    precision, recall, f1, counts = metrics.precision_recall_fscore_support(
+        truth, decided, labels=codes, average=None, zero_division=0
+    )
+    padded = np.pad(probabilities, [(0, 0), (0, len(codes) - probabilities.shape[1])])
+    of_positive = {"precision": precision, "recall": recall, "f1": f1} if decision.positive is not None else {}
+    return {
+        "accuracy": np.mean(truth == decided),
+        "balanced_accuracy": recall[counts > 0].mean(),
+        "macro_f1": f1[np.union1d(truth, decided)].mean(),
+        "log_loss": metrics.log_loss(truth, (padded / padded.sum(axis=1, keepdims=True)).clip(0, 1), labels=codes),
+        "brier": squared_errors(truth, probabilities).mean(),
+        **{name: values[decision.positive] for name, values in of_positive.items()},
     }
 
 
@@ -92,4 +101,6 @@ class LabeledScorer:
         real = labels.notna().to_numpy()
         if not isinstance(X, pd.DataFrame):
             X = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
-        return float(check_scoring(estimator, self.scoring)(estimator, X[real], np.array(labels[real].tolist())))
+        return float(
+            metrics.check_scoring(estimator, self.scoring)(estimator, X[real], np.array(labels[real].tolist()))
+        )

@@ -1,21 +1,13 @@
 """Decide which rows a method sees, and which labels."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ssl_core.errors import InputError
-from ssl_core.evaluation.folds import (
-    Fold,
-    dealt_folds,
-    forward_folds,
-    inseparable_units,
-    is_usable,
-    make_folds,
-    time_ranks,
-    too_few_to_hold_out,
-)
+from ssl_core.evaluation.folds import Fold, FoldMaker, forward_folds, is_usable
 from ssl_core.preprocessing.targets import class_target, regression_target
 from ssl_core.registry import Task
 from ssl_core.utils.arrays import Array
@@ -61,11 +53,10 @@ class Split:
         """The test rows, and the blank rows that stay out of an experiment."""
         return np.setdiff1d(np.arange(len(self.X)), self.train, assume_unique=True)
 
-    def groups_of(self, rows: Array) -> Array | None:
-        return None if self.groups is None else self.groups[rows]
-
-    def times_of(self, rows: Array) -> Array | None:
-        return None if self.times is None else self.times[rows]
+    @property
+    def folds(self) -> FoldMaker:
+        """The groups and times of the rows in `train`."""
+        return FoldMaker(self.groups, self.times).take(self.train)
 
 
 def split_by_ratio(
@@ -86,53 +77,45 @@ def split_by_ratio(
     """
     values = (class_target(y) if task == "classification" else regression_target(y)).values
     known = np.flatnonzero(~np.isnan(values))
-    codes = np.nan_to_num(values).astype(int) if task == "classification" else None
     groups, times = (None if column is None else np.asarray(column) for column in (groups, times))
-
-    def describe(rows: Array) -> tuple[pd.DataFrame, Array | None, Array | None, Array | None]:
-        return X.iloc[rows], *(None if column is None else column[rows] for column in (codes, groups, times))  # type: ignore[return-value]
-
+    maker, stratify = FoldMaker(groups, times), task == "classification"
     if len(known) < FEWEST_LABELS:
         raise InputError(
             f"Too few labels: {len(known)} of the {len(y)} rows have one, and judging a model takes {FEWEST_LABELS}. "
             "Fill in the target for more rows."
         )
     if ratio is None:
-        train, given, X_train, y_train = np.arange(len(y)), known, X, y
+        train, X_train, y_train = np.arange(len(y)), X, y
         hidden = test = known[:0]
     else:
         rng = np.random.default_rng(seed)
-        parts = _test_quarter(*describe(known), rng) if fold is None else _test_fold(*describe(known), seed, *fold)
+        parts = _test_rows(maker, X, values, stratify, fold, rng if fold is None else seed)
         train, test = known[parts.train], known[parts.held_out]
-        keeps_label = _choose_labeled(np.zeros(len(train), int) if codes is None else codes[train], ratio, rng)
-        given, hidden = train[keeps_label], train[~keeps_label]
-        X_train = X.iloc[train]
-        y_train = y.iloc[train].astype(float if codes is None else object).where(keeps_label)
-    make_folds(*describe(given), seed)  # refuses labels that cannot be judged, before any work is done
-    return Split(task, ratio, seed, X, y, train, X_train, y_train, hidden, test, groups, times)
+        keeps_label = _choose_labeled(values[train].astype(int) if stratify else np.zeros(len(train), int), ratio, rng)
+        hidden, X_train = train[~keeps_label], X.iloc[train]
+        y_train = y.iloc[train].astype(object if stratify or y.dtype == object else float).where(keeps_label)
+    split = Split(task, ratio, seed, X, y, train, X_train, y_train, hidden, test, groups, times)
+    # Labels that cannot be judged are refused before any work is done.
+    split.folds.require_split(X_train, np.where(y_train.notna(), values[train], np.nan), stratify=stratify, seed=seed)
+    return split
 
 
-def _test_quarter(
-    X: pd.DataFrame, classes: Array | None, groups: Array | None, times: Array | None, rng: np.random.Generator
+def _test_rows(
+    maker: FoldMaker, X: pd.DataFrame, y: Array, stratify: bool, fold: tuple[int, int] | None, seed: Any
 ) -> Fold:
-    units = inseparable_units(X, groups)
-    if times is None:
-        folds = dealt_folds(units, classes, round(1 / TEST_SHARE), rng)
-    else:
-        folds = forward_folds(units, time_ranks(times), np.array([1 - TEST_SHARE, 1]))
-    usable = [fold for fold in folds if is_usable(fold, classes)]
-    if not usable:
-        raise too_few_to_hold_out(classes is not None, groups is not None, times is not None)
-    return min(usable, key=lambda fold: abs(len(fold.held_out) - TEST_SHARE * len(units)))
-
-
-def _test_fold(
-    X: pd.DataFrame, classes: Array | None, groups: Array | None, times: Array | None, seed: int, number: int, of: int
-) -> Fold:
-    folds = make_folds(X, classes, groups, times, seed, of)
-    if len(folds) < of:
-        raise InputError(f"The labelled rows make {len(folds)} folds, not {of}. Ask for fewer folds.")
-    return folds[number]
+    known = np.flatnonzero(~np.isnan(y))
+    if fold is not None:
+        number, n_folds = fold
+        if len(folds := maker.require_split(X, y, stratify=stratify, n_folds=n_folds, seed=seed)) < n_folds:
+            raise InputError(f"The labelled rows make {len(folds)} folds, not {n_folds}. Ask for fewer folds.")
+        return folds[number]
+    if maker.times is None:
+        folds = maker.require_split(X, y, stratify=stratify, n_folds=round(1 / TEST_SHARE), seed=seed)
+        return min(folds, key=lambda fold: abs(len(fold.held_out) - TEST_SHARE * len(known)))
+    (latest,) = forward_folds(maker.units(X, known), maker.times[known], np.array([1 - TEST_SHARE]))
+    if not is_usable(latest, y[known] if stratify else None):
+        raise maker.too_few_to_hold_out(stratify)
+    return latest
 
 
 def _choose_labeled(strata: Array, ratio: float, rng: np.random.Generator) -> Array:

@@ -1,7 +1,7 @@
-"""Run a method's whole loop, its twin and a forest, and keep their answers for real labels that they did not see."""
+"""Keep a method's answers, and its rivals', for real labels that none of them saw."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,104 +11,159 @@ import pandas as pd
 from ssl_core.base import Problem
 from ssl_core.estimators import TableEstimator
 from ssl_core.evaluation.baselines import blind_guess, fit_forest, fit_twin
-from ssl_core.evaluation.folds import Fold, inseparable_units, make_folds
-from ssl_core.evaluation.importance import candidate_columns, shuffling_losses
-from ssl_core.evaluation.scores import encode_truth, losses
+from ssl_core.evaluation.decisions import Decision
+from ssl_core.evaluation.folds import Fold, FoldMaker
+from ssl_core.evaluation.scores import encode_truth, error, losses, score, squared_errors
+from ssl_core.evaluation.screening import plausible_values
 from ssl_core.evaluation.splits import Split
-from ssl_core.evaluation.trial import Trial
-from ssl_core.loop import Geometry, Model, solve
-from ssl_core.preprocessing.targets import Target
+from ssl_core.evaluation.uncertainty import Confidence
+from ssl_core.loop import Geometry, HeldOut, Model, State, solve
+from ssl_core.preprocessing.targets import Target, regression_values
 from ssl_core.utils.arrays import Array, Matrix, at_most
 from ssl_core.utils.parallel import thread_map
 
 MOST_UNLABELED_ROWS = 50_000
 ENOUGH_HELD_OUT_ROWS = 10_000
 MOST_PROBE_ROWS = 1000
+FEW_CLASS_LABELS = 100
+"""With fewer, the folds are drawn twice: the luck of one draw would hide a gain."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Answers are shaped like `Model.predict`'s.
+
+    Attributes
+    ----------
+    rows : the input rows that were scored.
+    units : a code for each, which it shares with its copies and its group.
+    truth : their labels. A censored one is drawn from beyond its limit, so that errors have their expected size.
+    rivals : ``labels_only`` is the same method without unlabelled rows, ``forest`` a plain random forest, and
+        ``guess`` the mean of the training labels, or the classes' shares of them.
+    members : from each part of the method's model that also predicts alone.
+    training_variance : how much the method's advantage over its twin varies with the labels that they train on.
+    """
+
+    rows: Array
+    units: Array
+    truth: Array
+    method: Array
+    rivals: dict[str, Array]
+    decision: Decision
+    members: dict[str, Array] = field(default_factory=dict)
+    training_variance: float = 0.0
+
+    @property
+    def has_classes(self) -> bool:
+        return self.method.ndim == 2
+
+    @property
+    def decisions(self) -> Array:
+        """The method's values, or class codes."""
+        return self.decision.decide(self.method)
+
+    @property
+    def beats_guessing(self) -> bool:
+        """Where a class is rare, any blind guess has a balanced accuracy of one over the number of classes."""
+        if self.has_classes and self.decision.metric != "accuracy":
+            balanced = score(self.truth, self.method, decision=self.decision)["balanced_accuracy"]
+            return balanced > 1 / len(np.unique(self.truth))
+        return error(self.truth, self.method) < error(self.truth, self.rivals["guess"])
+
+    def proper_losses(self, answers: Array) -> Array:
+        """What the verdict compares. Probabilities are calibrated first, so that boldness plays no part."""
+        if self.has_classes:
+            answers = Confidence.fit(self.truth, answers, 1.0, self.decision).probabilities(answers, 1.0)
+        return np.abs(answers - self.truth) if self.decision.metric == "mae" else squared_errors(self.truth, answers)
+
+    def metrics(self, prefix: str = "") -> dict[str, float]:
+        """A rival decides by the same metric, with the thresholds that suit its own probabilities."""
+        metrics = score(self.truth, self.method, prefix, self.decision)
+        for name, answers in self.rivals.items():
+            decision = self.decision
+            if self.has_classes and name == "guess":
+                decision = replace(decision, weights=np.ones(1))
+            elif self.has_classes and not np.array_equal(answers, self.method):
+                decision = decision.tuned(answers, self.rivals["guess"].mean(axis=0))
+            metrics |= score(self.truth, answers, f"{prefix}{name}_", decision)
+        return metrics
+
+    def member_errors(self) -> pd.Series:
+        return pd.Series({name: error(self.truth, answers) for name, answers in self.members.items()}, dtype=float)
+
+    def error_correlations(self) -> pd.DataFrame:
+        """Between the members' residuals, or their misclassifications. NaN for a member that never errs."""
+        errors = {
+            name: losses(self.truth, answers) if self.has_classes else answers - self.truth
+            for name, answers in self.members.items()
+        }
+        return pd.DataFrame(errors).corr()
 
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """The folds' results together.
+    """`folds` and `positions`, which are those of the trial's rows, count the labels that the method learns from.
 
     Attributes
     ----------
-    trial : the held-out rows, fold by fold.
-    folds : positions in `split.given`.
-    training_variance : how much the method's advantage over its twin varies with the labels that they train on.
-    importance : for the table's columns, how much the loss rises when each is shuffled.
     n_unlabeled : how many unlabelled rows the folds learnt from.
     """
 
     trial: Trial
     folds: list[Fold]
-    training_variance: float
-    importance: pd.Series
+    positions: Array
     n_unlabeled: int
 
 
-def cross_validate(estimator: TableEstimator, problem: Problem, split: Split) -> CrossValidation:
-    """Each fold is a mask on the labels over one geometry, so the label-free work is done once."""
-    seen, geometry = _affordable_geometry(problem)
-    target, X = Target(problem.target.values[seen], problem.target.classes), split.X_train.iloc[seen]
-    given, rows = np.flatnonzero(~np.isnan(target.values)), split.given
-    truth, X_given = target.values[given], geometry.X[given]
-    classes = None if target.classes is None else truth.astype(int)
-    folds = _enough_folds(make_folds(X_given, classes, split.groups_of(rows), split.times_of(rows), split.seed))
-    units = inseparable_units(X_given, split.groups_of(rows))
-    columns = candidate_columns(X_given, truth, classes is not None, geometry.features)
-    probe = at_most(split.test, MOST_PROBE_ROWS)
+def cross_validate(estimator: TableEstimator, problem: Problem, state: State, split: Split) -> CrossValidation:
+    """A label that was held out several times gets the mean of those answers."""
+    geometry, target, given = problem.geometry, problem.target, np.flatnonzero(state.given)
+    held_out = problem.method.held_out(geometry, state) if split.ratio is None else None
+    n_unlabeled, advantages = int((~state.given).sum()), None
+    if held_out is None:
+        held_out, advantages, n_unlabeled = _refit_folds(estimator, problem, split)
+    folds = held_out.folds
+    positions, repeats = np.unique(np.concatenate([fold.held_out for fold in folds]), return_inverse=True)
 
-    def run(fold: Fold) -> tuple[Trial, float, Array]:
-        visible, held_out = target.hide(np.delete(given, fold.train)), given[fold.held_out]
-        align, X_held_out = partial(_align, visible, target), X_given[fold.held_out]
-        state, model = solve(problem.method, geometry, visible.values)
-        twin = fit_twin(estimator, X, visible)
-        twin_answers = twin(X.iloc[held_out])
-        # With no unlabelled rows the run's model is its own twin, whereas this one has learnt from the held-out rows.
-        answers = problem.method.transduce(geometry, state, model, held_out) if len(given) < len(seen) else twin_answers
-        trial = Trial(
-            rows=rows[fold.held_out],
-            units=units[fold.held_out],
-            truth=truth[fold.held_out],
-            method=align(answers),
-            twin=align(twin_answers),
-            forest=align(fit_forest(geometry.X, visible, split.seed)(X_held_out)),
-            guess=align(blind_guess(visible, len(held_out))),
-            members={name: align(member.predict(X_held_out)) for name, member in model.members().items()},
-        )
-        if len(probe):
-            X_probe, probe_truth = split.X.iloc[probe], encode_truth(split.truth.iloc[probe], visible)
-            advantage = _advantage(probe_truth, model.predict(estimator.encode(X_probe)), twin(X_probe))
-        else:
-            advantage = _advantage(trial.truth, trial.method, trial.twin)
-        rises = shuffling_losses(lambda X: align(model.predict(X)), X_held_out, trial.truth, X_given, columns)
-        return trial, advantage, rises
+    def by_label(answers: Array) -> Array:
+        return pd.DataFrame(answers).groupby(repeats).mean().to_numpy().reshape(len(positions), *answers.shape[1:])
 
-    trials, advantages, rises = zip(*thread_map(run, folds), strict=True)
-    share = (
-        1.0 if len(probe) else _training_share(folds, classes is not None)
-    )  # on the same rows, only training differs
+    rows = given[positions]
+    trial = _trial(
+        estimator,
+        split,
+        split.train[rows],
+        geometry.folds.units(geometry.X, given)[positions],
+        method=by_label(held_out.answers if n_unlabeled else held_out.labels_only),
+        rivals={"labels_only": by_label(held_out.labels_only), **_plain_rivals(problem, folds, positions, split.seed)},
+        members={name: by_label(answers) for name, answers in held_out.members.items()},
+        target=target,
+    )
+    share = 1.0  # on the same rows, only training differs
+    if advantages is None:
+        differences = trial.proper_losses(trial.rivals["labels_only"]) - trial.proper_losses(trial.method)
+        advantages = [differences[np.searchsorted(positions, fold.held_out)].mean() for fold in folds]
+        share = _training_share(folds, trial.has_classes)
     training_variance = share * float(np.var(advantages, ddof=1)) if len(folds) > 1 else 0.0
-    importance = pd.Series(np.mean(rises, axis=0), index=list(columns))
-    return CrossValidation(Trial.join(trials), folds, training_variance, importance, len(seen) - len(given))
+    return CrossValidation(replace(trial, training_variance=training_variance), folds, positions, n_unlabeled)
 
 
 def run_experiment(estimator: TableEstimator, problem: Problem, split: Split) -> tuple[Trial, Trial | None]:
     """The final model on the test rows, and on the training rows whose label is hidden, if there are any."""
-    twin = fit_twin(estimator, split.X_train, problem.target)
+    twin = None
+    if problem.method.uses_unlabeled:
+        twin = fit_twin(estimator, estimator.encoder_.hide(split.X_train), problem.target, problem.geometry)
     forest = fit_forest(problem.geometry.X, problem.target, split.seed)
 
     def trial(rows: Array, X: Matrix, answers: Array, members: Mapping[str, Model]) -> Trial:
-        return Trial(
-            rows=rows,
-            units=inseparable_units(X, split.groups_of(rows)),
-            truth=encode_truth(split.truth.iloc[rows], problem.target),
-            method=answers,
-            twin=twin(split.X.iloc[rows]),
-            forest=forest(X),
-            guess=blind_guess(problem.target, len(rows)),
-            members={name: member.predict(X) for name, member in members.items()},
-        )
+        rivals = {
+            "labels_only": twin(split.X.iloc[rows]) if twin else answers,
+            "forest": forest(X),
+            "guess": blind_guess(problem.target, len(rows)),
+        }
+        units = FoldMaker(split.groups).take(rows).units(X, np.arange(len(rows)))
+        alone = {name: member.predict(X) for name, member in members.items()}
+        return _trial(estimator, split, rows, units, answers, rivals, alone, problem.target)
 
     X_test, hidden = estimator.encode(split.X.iloc[split.test]), np.searchsorted(split.train, split.hidden)
     test = trial(split.test, X_test, estimator.model_.predict(X_test), estimator.model_.members())
@@ -124,15 +179,89 @@ def transduced_answers(estimator: Any) -> Array:
     return estimator.label_distributions_[:, estimator.class_order_.argsort()]
 
 
-def _advantage(truth: Array, answers: Array, twin_answers: Array) -> float:
-    return float(np.mean(losses(truth, twin_answers) - losses(truth, answers)))
+def _trial(
+    estimator: TableEstimator,
+    split: Split,
+    rows: Array,
+    units: Array,
+    method: Array,
+    rivals: dict[str, Array],
+    members: dict[str, Array],
+    target: Target,
+) -> Trial:
+    labels, decision = split.truth.iloc[rows], estimator.decision_
+    truth = encode_truth(labels, target)
+    if target.classes is None:
+        method, rivals = decision.decide(method), {name: decision.decide(of) for name, of in rivals.items()}
+        if (censoring := regression_values(labels).censoring) is not None:
+            draws = plausible_values(truth, censoring, (method + rivals["labels_only"]) / 2)
+            truth = draws[np.random.default_rng(0).permutation(len(rows)) % len(draws), np.arange(len(rows))]
+    return Trial(rows, units, truth, method, rivals, decision, members)
+
+
+def _refit_folds(estimator: TableEstimator, problem: Problem, split: Split) -> tuple[HeldOut, list[float] | None, int]:
+    """Run the whole loop and the twin in each fold. A fold is a mask on the labels, so label-free work is done once.
+
+    In an experiment, each fold's advantage over its twin on the test rows comes too. Last is the size of U.
+    """
+    seen, geometry = _affordable_geometry(problem)
+    target = Target(problem.target.values[seen], problem.target.classes)
+    X, given = estimator.encoder_.hide(split.X_train).iloc[seen], np.flatnonzero(~np.isnan(target.values))
+    stratify, probe = target.classes is not None, at_most(split.test, MOST_PROBE_ROWS)
+    seeds = range(split.seed, split.seed + 1 + (stratify and len(given) < FEW_CLASS_LABELS and not len(probe)))
+    draws = (geometry.folds.require_split(geometry.X, target.values, stratify=stratify, seed=seed) for seed in seeds)
+    folds = _enough_folds([fold for draw in draws for fold in draw])
+
+    def run(fold: Fold) -> tuple[Array, Array, dict[str, Array], float]:
+        visible, held_out = target.hide(np.delete(given, fold.train)), given[fold.held_out]
+        align = partial(_align, visible, target)
+        state, model = solve(problem.method, geometry, visible.values)
+        answers = problem.method.transduce(geometry, state, model, held_out)
+        members = {name: align(member.predict(geometry.X[held_out])) for name, member in model.members().items()}
+        if not problem.method.uses_unlabeled:  # another encoding would only add noise to the tie
+            return align(answers), align(answers), members, 0.0
+        twin, advantage = fit_twin(estimator, X, visible, geometry), 0.0
+        if len(probe):
+            X_probe, truth = split.X.iloc[probe], encode_truth(split.truth.iloc[probe], visible)
+            with_them, without = model.predict(estimator.encode(X_probe)), twin(X_probe)
+            advantage = float(np.mean(losses(truth, without) - losses(truth, with_them)))
+        return align(answers), align(twin(X.iloc[held_out])), members, advantage
+
+    answers, labels_only, members, advantages = zip(*thread_map(run, folds), strict=True)
+    shared = {name: np.concatenate([of[name] for of in members]) for name in _in_all(members)}
+    held_out = HeldOut(folds, np.concatenate(answers), np.concatenate(labels_only), shared)
+    by_probe = len(probe) and estimator.decision_.metric != "mae"
+    return held_out, list(advantages) if by_probe else None, len(seen) - len(given)
+
+
+def _in_all(mappings: Iterable[Mapping[str, Any]]) -> list[str]:
+    first, *others = mappings
+    return [name for name in first if all(name in other for other in others)]
+
+
+def _plain_rivals(problem: Problem, folds: list[Fold], positions: Array, seed: int) -> dict[str, Array]:
+    """From the first fold that holds each label out."""
+    X, target, given = problem.geometry.X, problem.target, np.flatnonzero(~np.isnan(problem.target.values))
+    first = np.full(len(given), -1)
+    for number, fold in reversed(list(enumerate(folds))):
+        first[fold.held_out] = number
+    X, target = X[given], Target(target.values[given], target.classes)
+    forest, guess = np.empty((2, *blind_guess(target, len(given)).shape))
+
+    def run(number: int) -> None:
+        visible, rows = target.hide(np.delete(np.arange(len(given)), folds[number].train)), first == number
+        forest[rows] = _align(visible, target, fit_forest(X, visible, seed)(X[np.flatnonzero(rows)]))
+        guess[rows] = _align(visible, target, blind_guess(visible, rows.sum()))
+
+    thread_map(run, np.unique(first[positions]))
+    return {"forest": forest[positions], "guess": guess[positions]}
 
 
 def _training_share(folds: list[Fold], has_classes: bool) -> float:
     """How much of the variance between folds to put down to their training, and not to their held-out rows.
 
-    Nadeau and Bengio (2003) take held-out rows over training rows. For counts of mistakes that is too cautious:
-    half of it keeps false verdicts under 5% in simulation.
+    Nadeau and Bengio (2003) take held-out rows over training rows. For classes that is too cautious: half of it keeps
+    false verdicts under 5% in simulation.
     """
     share = sum(len(fold.held_out) for fold in folds) / sum(len(fold.train) for fold in folds)
     return share / 2 if has_classes else share
@@ -140,11 +269,13 @@ def _training_share(folds: list[Fold], has_classes: bool) -> float:
 
 def _affordable_geometry(problem: Problem) -> tuple[Array, Geometry]:
     """The problem's rows and geometry, or those of a sample where five more fits on all rows would take too long."""
-    blank = np.isnan(problem.target.values)
+    blank, whole = np.isnan(problem.target.values), problem.geometry
     if blank.sum() <= MOST_UNLABELED_ROWS:
-        return np.arange(len(blank)), problem.geometry
+        return np.arange(len(blank)), whole
     seen = np.union1d(np.flatnonzero(~blank), at_most(np.flatnonzero(blank), MOST_UNLABELED_ROWS))
-    return seen, problem.method.prepare(problem.geometry.X[seen], problem.geometry.features)
+    weights = None if whole.sample_weight is None else whole.sample_weight[seen]
+    geometry = problem.method.prepare(whole.X[seen], whole.features)
+    return seen, replace(geometry, folds=whole.folds.take(seen), sample_weight=weights)
 
 
 def _enough_folds(folds: list[Fold]) -> list[Fold]:

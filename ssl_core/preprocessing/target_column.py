@@ -11,6 +11,7 @@ from ssl_core.errors import InputError
 from ssl_core.io import cells
 from ssl_core.io.table import RECALCULATE, Table, listed_rows
 from ssl_core.preprocessing.categories import case_is_noise, distinct_values, level_key
+from ssl_core.preprocessing.missing_codes import missing_codes
 from ssl_core.registry import Task, tasks_of
 from ssl_core.utils.arrays import Array
 
@@ -21,12 +22,16 @@ _BLANK_IN_BULK = ("na", "nan", "null", "n.a", "-", ".")
 
 @dataclass(frozen=True)
 class TargetColumn:
-    """`values` is missing in the unlabelled rows. `reason` says why the task is what it is."""
+    """`values` is missing in the unlabelled rows. A censored measurement is text, such as ``<1.0``.
+
+    `reason` says why the task is what it is, and `notes` what else was found in the column.
+    """
 
     name: str
     values: pd.Series
     task: Task
     reason: str
+    notes: tuple[str, ...] = ()
 
 
 class TaskNeeded(InputError):
@@ -37,20 +42,37 @@ def choose_target(table: Table, name: str | None, task: Task | None = None, meth
     """The column `name` as a target. `task` decides, or else a method that does only one, or else the values."""
     name = _obvious_target(table) if name is None else table.find(name)
     values = table.frame[name]
-    if values.dtype.kind in "mM":
+    if values.dtype.kind == "m":
+        values = values.dt.total_seconds()
+    if values.dtype.kind == "M":
         raise InputError(f"{name!r} holds dates, which cannot be a target. Give them as a number of days.")
     reason = "as you asked"
     if task is None and len(tasks := tasks_of(method)) == 1:
         task, reason = tasks[0], f"that is what {method} does"
+    bounds, notes = np.full(len(values), ""), []
     if values.dtype.kind not in "iuf":
-        values = _read_words(table, name, task, asked=reason == "as you asked")
+        values, bounds = _read_words(table, name, task, asked=reason == "as you asked")
+    if values.dtype.kind in "iuf" and name not in table.categories:
+        codes = missing_codes(values[bounds == ""].to_numpy(np.float64, na_value=np.nan))
+        if (coded := values.isin(codes) & (bounds == "")).any():
+            values, spelled = values.mask(coded), " and ".join(f"{code:.10g}" for code in codes)
+            notes.append(
+                f"Read {spelled} in {name!r} as blank, in {coded.sum():,} of its rows: a code for a missing value."
+            )
     if values.isna().all():
         raise InputError(f"{name!r} has no labels: it is blank in every row. Fill in the rows that were measured.")
     if values.dtype.kind == "f":
         _refuse(table, name, np.isinf(values.to_numpy()), "is infinite", "Give a number there, or leave it blank.")
+    if (censored := bounds != "").any():
+        limits = [f"{bound}{limit!r}" for bound, limit in zip(bounds[censored], values[censored], strict=True)]
+        values = values.astype(object)
+        values[censored] = limits
+        notes.append(f"{len(limits):,} labels are limits, such as {limits[0]}, and were learnt from as such.")
+        return TargetColumn(name, values, "regression", reason if task else "the target is a measurement", tuple(notes))
     if task is None:
         task, reason = _task_of(name, values, name in table.categories)
-    return TargetColumn(name, values.astype(float) if task == "regression" else _classes(values), task, reason)
+    values = values.astype(float) if task == "regression" else _classes(values)
+    return TargetColumn(name, values, task, reason, tuple(notes))
 
 
 def _obvious_target(table: Table) -> str:
@@ -62,33 +84,35 @@ def _obvious_target(table: Table) -> str:
     raise InputError(f"Name the column to fill in with --target.{likely}")
 
 
-def _read_words(table: Table, name: str, task: Task | None, asked: bool) -> pd.Series:
-    """A column that is not plain numbers: as class labels, or as numbers if it is meant to hold them."""
-    values = table.frame[name]
+def _read_words(table: Table, name: str, task: Task | None, asked: bool) -> tuple[pd.Series, Array]:
+    """A column that is not plain numbers: as class labels, or as numbers, with ``<`` or ``>`` for each limit."""
+    values, no_bounds = table.frame[name], np.full(len(table.frame), "")
     if types.infer_dtype(values) == "boolean":
-        return values.astype(float if task == "regression" else object)
+        return values.astype(float if task == "regression" else object), no_bounds
     text = cells.tidy_values(cells.as_cells(values))
     if text.null_count == len(text):
-        return values.mask(values.notna())
+        return values.mask(values.notna()), no_bounds
     if table.uncalculated:
         _refuse(table, name, cells.matches(text, "^=."), "is a formula with no saved result", RECALCULATE)
     if task == "classification" and asked:
-        return values
-    decimal = cells.decimal_mark(text) or values.attrs.get(cells.DECIMAL, ".")
-    numbers = cells.parse_numbers(text, decimal)
-    unread = np.isnan(numbers) & cells.is_filled(text)
-    if task == "regression" or _is_measured(numbers, text.filter(unread), name in table.categories):
-        _refuse(
-            table,
-            name,
-            unread,
-            "is not a number",
-            "Put a number there, or leave it blank; --missing VALUE counts such cells as blank. "
-            "If the values are classes, pass --task classification.",
-        )
-        _refuse(table, name, cells.has_odd_unit(text), "is in another unit", "Give every value in the same one.")
-        return pd.Series(numbers, values.index, name=name)
-    return values
+        return values, no_bounds
+    plain = cells.strip_bounds(text)
+    decimal = cells.decimal_mark(plain) or values.attrs.get(cells.DECIMAL, ".")
+    numbers, bounds = cells.parse_numbers(plain, decimal), np.where(cells.matches(text, "^[<≤]"), "<", no_bounds)
+    bounds[cells.matches(text, "^[>≥]")] = ">"
+    unread, measured = np.isnan(numbers) & cells.is_filled(text), np.where(bounds == "", numbers, np.nan)
+    others = text.filter(unread | (bounds != ""))
+    if task != "regression" and not _is_measured(measured, others, name in table.categories):
+        return values, no_bounds
+    way_out = (
+        "Put a number there, or leave it blank; --missing VALUE counts such cells as blank. "
+        "If the values are classes, pass --task classification."
+    )
+    _refuse(table, name, unread, "is not a number", way_out)
+    _refuse(table, name, cells.has_odd_unit(plain), "is in another unit", "Give every value in the same one.")
+    if task == "classification":  # a method for classes alone
+        _refuse(table, name, bounds != "", "is a limit", way_out)
+    return pd.Series(numbers, values.index, name=name), bounds
 
 
 def _is_measured(numbers: Array, others: cells.Cells, declared_category: bool) -> bool:
@@ -111,11 +135,8 @@ def _is_measured(numbers: Array, others: cells.Cells, declared_category: bool) -
 def _refuse(table: Table, name: str, wrong: Array, fault: str, way_out: str) -> None:
     if not wrong.any():
         return
-    rows = np.concatenate([block.rows for block in table.blocks])
-    listed = [
-        f"{rows[i]} ({str(cell)[:40]!r})"
-        for i, cell in zip(np.flatnonzero(wrong), table.frame[name][wrong], strict=True)
-    ]
+    found = zip(table.row_names(wrong), table.frame[name][wrong], strict=True)
+    listed = [f"{row} ({str(cell)[:40]!r})" for row, cell in found]
     raise InputError(f"The target {name!r} {fault} in {listed_rows(listed)}. {way_out}")
 
 

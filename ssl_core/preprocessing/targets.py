@@ -1,6 +1,7 @@
 """Turn a partly blank target into the floats that the loop works on."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,23 +11,28 @@ from sklearn.utils.validation import column_or_1d
 from ssl_core.errors import InputError
 from ssl_core.utils.arrays import Array
 
+BOUND = r"^\s*([<≤]|[>≥])=?\s*"
+"""How a censored label starts, as in ``<1.0`` and ``>500``."""
+
 
 @dataclass(frozen=True)
 class Target:
     """`values` holds measurements, or positions in `classes`; NaN marks an unlabelled row.
 
     Classes are numbered in order of first appearance, so that renaming them changes no result.
+    `censoring` is -1 where a measurement is only known to lie below its value, 1 where above, and else 0.
     """
 
     values: Array
     classes: Array | None = None
+    censoring: Array | None = None
 
     def hide(self, rows: Array) -> Target:
         """The same target with `rows` blank. A class left without a label goes too, and leaves no gap."""
         values = self.values.copy()
         values[rows] = np.nan
         if self.classes is None:
-            return Target(values)
+            return replace(self, values=values)
         codes, kept = pd.factorize(values)
         return Target(np.where(codes < 0, np.nan, codes), self.classes[kept.astype(int)])
 
@@ -38,6 +44,19 @@ class Target:
 
 def regression_target(y: Any) -> Target:
     column, blank = _column(y)
+    target = regression_values(column)
+    if target.censoring is not None and np.sum(~blank & (target.censoring == 0)) < 2:
+        raise InputError("Nearly every label is a limit, such as <1. Add measured ones, or pass --task classification.")
+    return target
+
+
+def regression_values(labels: Any) -> Target:
+    """As `regression_target`, for labels that may all be blank."""
+    column = np.array(labels, dtype=None if getattr(labels, "dtype", None) == np.float64 else object)
+    blank, censoring = pd.isna(column), np.zeros(len(column), dtype=np.int8)
+    for row in np.flatnonzero(~blank) if column.dtype == object else ():
+        if isinstance(column[row], str) and (bound := re.match(BOUND, column[row])):
+            column[row], censoring[row] = column[row][bound.end() :], -1 if bound[1] in "<≤" else 1
     values = np.full(len(column), np.nan)
     try:
         values[~blank] = column[~blank].astype(np.float64)
@@ -45,7 +64,7 @@ def regression_target(y: Any) -> Target:
         raise InputError(f"A regression target must hold numbers or blanks: {error}.") from None
     if np.isinf(values).any():
         raise InputError(f"The target is infinite in row {np.isinf(values).argmax()}. Correct it, or leave it blank.")
-    return Target(values)
+    return Target(values, censoring=censoring if censoring.any() else None)
 
 
 def class_target(y: Any) -> Target:

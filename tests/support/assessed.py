@@ -1,13 +1,11 @@
-"""Small tables, and what a run makes of them without its stores."""
+"""Small tables, and what `fill` makes of them."""
 
 import numpy as np
 import pandas as pd
 
-from ssl_core import FewLabelClassifier, FewLabelRegressor
-from ssl_core.evaluation.assessment import assess
-from ssl_core.evaluation.splits import split_by_ratio
-from ssl_core.evaluation.trial import Trial
-from ssl_core.loop import drive
+from ssl_core import fill
+from ssl_core.evaluation.decisions import Decision
+from ssl_core.evaluation.validation import Trial
 
 
 def measurements(n_rows=300, seed=0):
@@ -26,16 +24,17 @@ def first_labels(y, n_given):
     return y.where(np.arange(len(y)) < n_given)
 
 
-def assessed(X, y, method="mssra", params=None, ratio=None, **split_options):
-    """The assessment and the split. The task is classification if `y` is not numeric."""
-    estimator = (FewLabelRegressor if y.dtype == float else FewLabelClassifier)(method, params)
-    split = split_by_ratio(X, y, estimator.task, ratio, 0, **split_options)
-    problem = estimator.make_problem(split.X_train, split.y_train)
-    state = drive(problem.method, problem.geometry, problem.start())
-    return assess(estimator.finalize(problem, state), problem, state, split), split
+def filled(X, y, method="mssra", params=None, **settings):
+    return fill(X.assign(y=y), "y", method=method, params=params or {}, **settings)
 
 
-def trial_of(truth, method, twin, units=None, guess=None):
-    rows = np.arange(len(truth))
-    guess = np.full_like(method, 1e3) if guess is None else guess
-    return Trial(rows, rows if units is None else units, truth, method, twin, twin, guess, {})
+def assessed(X, y, method="mssra", params=None, **settings):
+    """The assessment and the split."""
+    result = filled(X, y, method, params, **settings)
+    return result.assessments[0], result.inputs.splits[0]
+
+
+def trial_of(truth, method, twin, units=None, guess=None, training_variance=0.0):
+    rows, decision = np.arange(len(truth)), Decision("rmse" if method.ndim == 1 else "accuracy")
+    rivals = {"labels_only": twin, "guess": np.full_like(method, 1e3) if guess is None else guess}
+    return Trial(rows, rows if units is None else units, truth, method, rivals, decision, {}, training_variance)

@@ -33,4 +33,6 @@ def test_members_that_use_unlabeled_rows_need_clear_evidence():
 def test_rows_that_are_left_out_have_no_say():
     errors, left_out = np.random.default_rng(0).normal(size=(3, 40)), np.arange(40) < 8
     changed = np.where(left_out & [[False], [True], [False]], 9.0, errors)
-    np.testing.assert_allclose(*(stack(each).weigh(np.ones(3), np.ones(3, bool), left_out) for each in (errors, changed)))
+    np.testing.assert_allclose(
+        *(stack(each).weigh(np.ones(3), np.ones(3, bool), left_out) for each in (errors, changed))
+    )

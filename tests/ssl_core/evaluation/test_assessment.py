@@ -22,7 +22,15 @@ def run():
 def test_every_row_is_answered_and_given_labels_are_kept(run):
     _, y, assessment = run
     answers = assessment.answers
-    assert answers.columns.tolist() == ["prediction", "source", "iteration", "lower", "upper", "label_next"]
+    assert answers.columns.tolist() == [
+        "prediction",
+        "source",
+        "iteration",
+        "lower",
+        "upper",
+        "check_label",
+        "label_next",
+    ]
     assert answers["source"].value_counts().to_dict() == {"predicted": 960, "given": 200, "pseudo": 40}
     assert answers["prediction"][:200].tolist() == y[:200].tolist()
     assert answers["label_next"][:200].isna().all()
@@ -33,7 +41,7 @@ def test_intervals_cover_the_blank_rows_and_new_ones_through_a_saved_model(run):
     _, y, assessment = run
     save_model(assessment.predictor, file := io.BytesIO())
     X_new, y_new = measurements(1000, seed=1)
-    for truth, answers in [(y[200:], assessment.answers[200:]), (y_new, load_model(file).answer(X_new))]:
+    for truth, answers in [(y[200:], assessment.answers[200:]), (y_new, load_model(file).answer(X_new)[0])]:
         assert 0.86 < truth.between(answers["lower"], answers["upper"]).mean() < 0.94
 
 
@@ -44,15 +52,15 @@ def test_a_plain_table_gets_no_notes_and_its_features_in_order(run):
 
 def test_the_twin_is_the_method_fitted_on_a_folds_labels_alone(run):
     X, y, assessment = run
-    held_out = assessment.trial.rows[:40]
+    held_out = assessment.validation.folds[0].held_out
     others = np.setdiff1d(np.arange(200), held_out)
     twin = FewLabelRegressor("mssra", QUICK).fit(X.iloc[others], y.iloc[others])
-    assert assessment.trial.twin[:40] == pytest.approx(twin.predict(X.iloc[held_out]))
+    assert assessment.trial.rivals["labels_only"][held_out] == pytest.approx(twin.predict(X.iloc[held_out]))
 
 
 def test_a_held_out_label_never_reaches_its_own_prediction():
     X, y = measurements(120)
-    before, after = (assessed(X, first_labels(y.mask(y.index == 5, label), 40), params=QUICK)[0] for label in (0, 99))
+    before, after = (assessed(X, first_labels(y.mask(y.index == 5, label), 40), params=QUICK)[0] for label in (0, 7))
     assert before.out_of_fold.prediction[5] == after.out_of_fold.prediction[5]
     assert not before.out_of_fold.equals(after.out_of_fold)
 
@@ -66,26 +74,25 @@ def test_hidden_and_test_labels_reach_the_scores_but_not_the_answers():
     assert all(spoilt.metrics[name] > 3 * honest.metrics[name] for name in ("error", "hidden_error", "forest_error"))
 
 
-def test_groups_expose_a_model_that_only_recognises_replicates():
+def test_the_users_groups_and_times_decide_the_folds():
     rng, groups = np.random.default_rng(0), np.arange(150) % 25
-    X = pd.DataFrame(rng.normal(size=(25, 4))[groups] + rng.normal(0, 0.01, (150, 4)))
+    X = pd.DataFrame(rng.normal(size=(25, 4))[groups] + rng.normal(0, 0.01, (150, 4))).add_prefix("x").assign(g=groups)
     y = first_labels(pd.Series(rng.normal(size=25)[groups]), 125)
-    leaky, grouped = (assessed(X, y, "forest", groups=given)[0] for given in (None, groups))
-    assert leaky.metrics["r2"] > 0.8 > 0.2 > grouped.metrics["r2"]
+    rescanned, grouped = (assessed(X, y, "forest", drop="g", group=group)[0] for group in (None, "g"))
+    assert rescanned.metrics["r2"] > 0.8 > 0.2 > grouped.metrics["r2"]
 
-
-def test_times_expose_a_model_that_cannot_follow_a_trend():
     X = pd.DataFrame({"day": np.arange(100.0)})
-    mixed, ordered = (assessed(X, X["day"].where(X.index % 5 > 0), "forest", times=t)[0] for t in (None, X["day"]))
+    mixed, ordered = (assessed(X, X["day"].where(X.index % 5 > 0), "forest", time=t)[0] for t in (None, "day"))
     assert ordered.metrics["error"] > 4 * mixed.metrics["error"]
 
 
-def test_a_shift_is_reported_and_widens_the_intervals_of_far_rows():
+def test_far_rows_get_wider_intervals_and_raise_the_error():
     X, y = measurements(600)
-    assessment, _ = assessed(X, y.where((X["dose"] < 0) & (y.index < 200)), params=QUICK)
-    widths = (assessment.answers["upper"] - assessment.answers["lower"])[200:]
-    assert "differ from the blank ones, most of all in 'dose'" in assessment.notes[0]
+    assessment, _ = assessed(X, y.where((X["dose"] < 0) & (y.index < 200)), "forest")
+    blank = assessment.answers[assessment.answers["source"] != "given"]
+    widths, true = blank["upper"] - blank["lower"], np.sqrt(np.mean((blank["prediction"] - y) ** 2))
     assert widths[X["dose"] > 1.5].min() > 1.5 * widths[X["dose"] < 0].median()
+    assert 0.6 < assessment.metrics["error"] / true < 1.5
 
 
 def test_rows_that_reveal_two_clusters_helped():
@@ -98,7 +105,7 @@ def test_rows_that_reveal_two_clusters_helped():
 
 def test_with_every_row_labelled_there_is_no_difference_and_nothing_to_label():
     assessment, _ = assessed(*measurements(40))
-    assert (assessment.verdict.outcome, assessment.verdict.gain) == ("no clear difference", 0)
+    assert (assessment.verdict.outcome, assessment.verdict.gain.value) == ("no clear difference", 0)
     assert assessment.metrics["error"] == assessment.metrics["labels_only_error"]
     assert assessment.answers["label_next"].isna().all()
 

@@ -8,7 +8,13 @@ from scipy import sparse
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from ssl_core import FewLabelClassifier, FewLabelRegressor, InputError, LabeledKFold, labeled_scorer
-from ssl_core.evaluation.folds import make_folds
+from ssl_core.evaluation.folds import FoldMaker
+
+
+def make_folds(X, classes, groups, times, seed):
+    maker = FoldMaker(*(None if column is None else np.asarray(column) for column in (groups, times)))
+    y = np.zeros(X.shape[0]) if classes is None else classes.astype(float)
+    return maker.require_split(X, y, stratify=classes is not None, seed=seed)
 
 
 @given(

@@ -5,6 +5,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVR
 
 from ssl_core import FewLabelRegressor
+from ssl_core.base import NOTHING_ASKED
 from ssl_core.evaluation.folds import FoldMaker
 from ssl_core.evaluation.learning_curve import forecast_error
 from ssl_core.preprocessing.scaling import fit_scaling
@@ -13,7 +14,7 @@ X, SMOOTH = make_friedman1(2000, 6, noise=1.5, random_state=0)
 NOISE = np.random.default_rng(0).normal(size=2000)
 
 
-def forecast(X, y, n_labels, model, folds=None):
+def forecast(X, y, n_labels, model, folds=NOTHING_ASKED):
     problem = FewLabelRegressor("svr").make_problem(X, np.where(np.arange(len(y)) < n_labels, y, np.nan), folds=folds)
     losses = (cross_val_predict(model, X[:n_labels], y[:n_labels]) - y[:n_labels]) ** 2
     scaling = fit_scaling(problem.geometry.X, problem.geometry.features)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from sklearn import metrics
 
 from ssl_core.evaluation.scores import score
@@ -13,7 +14,13 @@ def test_metrics_equal_those_of_scikit_learn(seed):
     truth, values = rng.normal(size=(2, 20))
     rmse, mae = metrics.root_mean_squared_error(truth, values), metrics.mean_absolute_error(truth, values)
     assert score(truth, values) == pytest.approx(
-        {"error": rmse, "rmse": rmse, "mae": mae, "r2": metrics.r2_score(truth, values)}
+        {
+            "error": rmse,
+            "rmse": rmse,
+            "mae": mae,
+            "r2": metrics.r2_score(truth, values),
+            "pearson": stats.pearsonr(truth, values).statistic,
+        }
     )
     classes, probabilities = rng.permutation(20) % 3, rng.dirichlet(np.ones(3), 20)
     predicted = probabilities.argmax(axis=1)
@@ -24,6 +31,7 @@ def test_metrics_equal_those_of_scikit_learn(seed):
             "balanced_accuracy": metrics.balanced_accuracy_score(classes, predicted),
             "macro_f1": metrics.f1_score(classes, predicted, average="macro"),
             "log_loss": metrics.log_loss(classes, probabilities),
+            "brier": metrics.brier_score_loss(classes, probabilities),
         }
     )
 

@@ -20,6 +20,7 @@ def test_a_model_gives_the_answers_that_it_gave(name, expected):
     np.testing.assert_allclose(answers, expected, rtol=1e-4, atol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:Some cells are")
 @pytest.mark.parametrize(("name", "frozen"), json.loads((SERVED / "answers.json").read_text()).items())
 def test_a_served_model_gives_its_answers_and_their_uncertainty_also_when_saved_again(name, frozen, tmp_path):
     save_model(load_model(SERVED / f"{name}.fewlabel"), tmp_path / "again")

@@ -25,6 +25,10 @@ def choose(load):
         (["NA", "EU", "None", ""], "classification", ["NA", "EU", "None", None]),
         (["NA", "NA", "NA", "cat", "dog"], "classification", [None, None, None, "cat", "dog"]),
         (["01", "02", "03"], "classification", ["01", "02", "03"]),
+        (["Spam", "spam ", "SPAM", "Spam", "ham"], "classification", [*["Spam"] * 4, "ham"]),
+        ([1.5, "< 0.5", "≥9", 2, ""], "regression", [1.5, "<0.5", ">9.0", 2, None]),
+        ([4.1, -999, 5.3, 9999, 4.8, -999], "regression", [4.1, None, 5.3, None, 4.8, None]),
+        (["<=50K", ">50K"], "classification", ["<=50K", ">50K"]),
         ([1, 2, "3+"], "classification", ["1", "2", "3+"]),
     ],
 )
@@ -37,7 +41,7 @@ def test_integer_classes_stay_integers(choose):
 
 
 @pytest.mark.parametrize("task", [None, "regression"])
-@pytest.mark.parametrize("cell", ["<0.05", "pending", "1.5 mg", "inf", "5%"])
+@pytest.mark.parametrize("cell", ["pending", "1.5 mg", "inf", "5%"])
 def test_a_blemished_measurement_is_refused_with_its_row(choose, cell, task):
     with pytest.raises(InputError, match=rf"in row 5 \('{cell}'\)"):
         choose([1.5, 2.5, cell, 3.5], task)
@@ -49,7 +53,7 @@ def test_an_overflow_among_classes_is_one_of_them(choose):
 
 def test_blemishes_do_not_win_by_their_number(choose):
     with pytest.raises(InputError, match=r"and 45 more.*--missing"):
-        choose(["<0.05"] * 50 + [1, 2])
+        choose(["n.d."] * 50 + [1.5, 2])
 
 
 def test_a_few_integers_ask_for_the_task(choose):
