@@ -23,7 +23,8 @@ from ssl_core.preprocessing.columns import LeftOut
 from ssl_core.serving import ServedModel, side_by_side
 from ssl_core.stages import History, Inputs
 from ssl_core.summary import Summary, mean_note, means_of, summaries, summarize
-lazy from ssl_core.report.run import render_run_report
+lazy from ssl_core.report.run import render_notebook_view, render_run_report
+lazy from ssl_core.report.wording import in_columns, summary_lines
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -122,13 +123,13 @@ class Result:
         Path(path).expanduser().write_text(self.report_html(), encoding="utf-8")
 
     def report_html(self) -> str:
-        return render_run_report(
-            title=self.inputs.table.name,
-            summary=summaries(self.summary)[0],
-            history=self.histories[0],
-            split=self.inputs.splits[0],
-            assessment=self.assessments[0],
-        )
+        return render_run_report(self)
+
+    def _repr_html_(self) -> str:
+        return render_notebook_view(self)
+
+    def __repr__(self) -> str:
+        return in_columns(summary_lines(self.summary))
 
     @property
     def _by_name(self) -> dict[str, Assessment]:

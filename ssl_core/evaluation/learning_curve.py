@@ -46,8 +46,7 @@ def forecast_error(problem: Problem, scaling: Scaling, losses: Array, error: flo
     y, has_classes = problem.target.values, problem.target.classes is not None
     given = np.flatnonzero(~np.isnan(y))
     # Where folds follow groups or time, the gain depends on which rows get the labels, and not on how many.
-    is_random = problem.geometry.folds.groups is None and problem.geometry.folds.times is None
-    if len(losses) < FEWEST_LABELS or not losses.any() or not error or not is_random:
+    if len(losses) < FEWEST_LABELS or not losses.any() or not error or not problem.geometry.folds.is_random:
         return None
     noise = float(stats.sem(losses) / losses.mean() / (1 if has_classes else 2))
     if noise > MOST_NOISE:

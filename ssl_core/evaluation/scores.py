@@ -43,10 +43,6 @@ def score(truth: Array, answers: Array, prefix: str = "", decision: Decision = L
     return {prefix + name: float(value) for name, value in {"error": error(truth, answers, decision), **usual}.items()}
 
 
-def confusion(truth: Array, probabilities: Array) -> Array:
-    return metrics.confusion_matrix(truth, probabilities.argmax(axis=1))
-
-
 def encode_truth(labels: pd.Series, target: Target) -> Array:
     """Labels in the terms of `target.values`. Classes that it lacks take the codes after its own."""
     if target.classes is None:

@@ -43,6 +43,11 @@ def exact(value: Any) -> str:
     return f"{value:,}" if isinstance(value, Integral) else f"{value:z,.15g}"
 
 
+def as_name(value: Any) -> str:
+    """An identifier, a group or a class: 2024 is not 2,024."""
+    return exact(value).replace(",", "") if is_number(value) else exact(value)
+
+
 def rounded(value: float | None, scale: float | None = None, digits: int = 3) -> str:
     """To the decimal place of the last of `digits` significant digits of `scale`, such as the value's error."""
     if value is None or not math.isfinite(value):

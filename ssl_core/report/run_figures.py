@@ -5,6 +5,7 @@ import pandas as pd
 lazy from matplotlib.axes import Axes
 
 from ssl_core.report.charts import COLORS, INK, SOFT, Chart, label, label_axes, look_of
+from ssl_core.summary import Summary
 from ssl_core.utils.arrays import Array, evenly_spaced
 
 MOST_DOTS = 1000
@@ -43,3 +44,27 @@ def class_map(points: pd.DataFrame) -> Chart:
         axes.spines[:].set_visible(False)
 
     return Chart("A map of the rows", draw, 2.5)
+
+
+def learning_curve(summary: Summary) -> Chart:
+    """The held-out error with fewer labels than there are, and the forecast for more."""
+    forecast, n, error = summary["forecast"], summary["n_labeled"], summary["metrics"]["error"]
+    counts = np.union1d(np.linspace(n / 3, n + forecast["more_labels"], 40), [n])
+    errors = error * (counts / n) ** -forecast["exponent"]
+    ahead = counts >= n
+
+    def draw(axes: Axes) -> None:
+        margin = forecast["standard_error"] * errors
+        axes.fill_between(counts, errors - margin, errors + margin, color=COLORS[0], alpha=0.13, linewidth=0)
+        axes.plot(counts[counts <= n], errors[counts <= n], color=COLORS[0])
+        axes.plot(counts[ahead], errors[ahead], "--", color=COLORS[0])
+        for x, y, name, side in (n, error, "now", "left"), (counts[-1], errors[-1], "forecast", "right"):
+            axes.plot(x, y, "o", color=COLORS[0])
+            axes.annotate(name, (x, y), (0, 5), textcoords="offset points", ha=side)
+        axes.set_ylim(0)
+        is_rate = summary["task"] == "classification"
+        label_axes(
+            axes, "Labelled rows", "Error rate" if is_rate else "RMSE", "count", "percent" if is_rate else "number"
+        )
+
+    return Chart("What more labels would buy", draw, 2.0)
