@@ -1,12 +1,13 @@
 """Choose one notation for each column, from what all of the file's rows allow."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ssl_core.errors import InputError
 from ssl_core.io import cells
-from ssl_core.io.notations import COMMA, DATES, MARKS, POINT, Candidates, Notation
+from ssl_core.io.names import LISTED, listed_names
+from ssl_core.io.notations import COMMA, DATES, DURATIONS, MARKS, POINT, Candidates, Notation
 from ssl_core.io.options import ReadOptions
 from ssl_core.io.table import Source
 
@@ -19,6 +20,7 @@ class Evidence:
     doubt: str | None = None
     has_text: bool = False
     has_gap: bool = False
+    units: set[str] = field(default_factory=set)
 
     def add(self, found: Candidates) -> None:
         self.doubt = self.doubt or found.doubt
@@ -27,6 +29,11 @@ class Evidence:
             self.has_gap = True
         else:
             self.possible = set(found.values) if self.possible is None else self.possible & set(found.values)
+        self.units |= set() if found.unit is None else {found.unit}
+        if any(map(cells.is_currency, self.units)):
+            self.units.discard("")
+        if len(self.units) > 1:
+            self.possible = set()
 
     def preferred(self) -> Notation:
         if self.possible is None:
@@ -69,6 +76,16 @@ def choose_conventions(
             notations[name] = order or Notation.TEXT
             if order is None:
                 notes.append(f"In {name!r}, {doubt} can be read two ways: pass --day-first or --month-first.")
+    units = {
+        name: unit
+        for name, column in columns.items()
+        for unit in column.units
+        if unit and notations[name] != Notation.TEXT
+    }
+    if named := [f"{name!r} in {unit}" for name, unit in units.items() if unit != "%"]:
+        notes.append(f"Read as numbers: {', '.join(named[:LISTED])}{', ...' * (len(named) > LISTED)}.")
+    if durations := [name for name, notation in notations.items() if notation in DURATIONS]:
+        notes.append(f"Read as durations: {listed_names(durations)}.")
     if COMMA in marks:
         notes.append(f"The decimal mark is a comma, as {marks[COMMA]!r} shows.")
     notes += [f"Dates have the {shown}, as {name!r} shows." for shown, name in orders.items()]
@@ -76,6 +93,8 @@ def choose_conventions(
         cells.DECIMAL: mark.value if mark else source.usual_decimal,
         cells.DAY_FIRST: order and order == Notation.DAY_FIRST,
         cells.CATEGORIES: source.categories or None,
+        cells.NOT_FEATURES: source.not_features or None,
+        cells.UNITS: units or None,
         cells.ZERO_IF_ABSENT: source.zero_if_absent,
     }
     return Conventions(notations, notes, {key: value for key, value in attrs.items() if value is not None})

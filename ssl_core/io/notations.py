@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,16 +19,19 @@ FIRST_CELLS = 20
 
 
 class Notation(StrEnum):
-    """In order of preference."""
+    """In order of preference. Text is among a column's candidates only if it holds times of day."""
 
+    TEXT = "text"
     WHOLE, POINT, COMMA, EITHER_MARK = "whole", ".", ",", "either mark"
     DAY_FIRST, MONTH_FIRST = "day first", "month first"
-    OWN_TYPE, TEXT = "own type", "text"
+    HOURS, MINUTES = "hours and minutes", "minutes and seconds"
+    OWN_TYPE = "own type"
 
 
 MARKS = POINT, COMMA = Notation.POINT, Notation.COMMA
 NUMBERS = (*MARKS, Notation.EITHER_MARK)
 DATES = (Notation.DAY_FIRST, Notation.MONTH_FIRST)
+DURATIONS = (Notation.HOURS, Notation.MINUTES)
 
 type Values = dict[Notation, Any]
 
@@ -58,11 +62,13 @@ class Candidates:
     values : the cells, in each notation that reads them all. None if they hold nothing to read.
     doubt : a cell that two of those read differently.
     has_text : whether any cell would be filled, if they were read as text.
+    unit : the one that the numbers have, or the empty text. None if they do not show it.
     """
 
     values: Values | None = field(default_factory=dict)
     doubt: str | None = None
     has_text: bool = True
+    unit: str | None = None
 
 
 def read_column(column: pa.ChunkedArray, markers: Markers) -> Candidates:
@@ -107,7 +113,7 @@ def _read_mixed(column: pa.StructArray, markers: Markers) -> Candidates:
     values = {mark: np.where(own.is_valid(), numbers, others[mark]) for mark in NUMBERS if mark in others}
     if POINT in values and typed.doubt is None and (np.abs(values[POINT]) < 2**53).all():
         values |= {} if (values[POINT] % 1).any() else {Notation.WHOLE: values[POINT].astype(np.int64)}
-    return Candidates(values, typed.doubt)
+    return Candidates(values, typed.doubt, unit=typed.unit)
 
 
 def _read_text(text: cells.Cells, markers: Markers) -> Candidates:
@@ -117,12 +123,16 @@ def _read_text(text: cells.Cells, markers: Markers) -> Candidates:
         return Candidates()
     if first and (by_mark := _plain_numbers(text, first)):
         return _read_numbers(text, by_mark, markers)
-    tidy = cells.tidy_values(text, markers.words)
+    tidy = cells.tidy_values(cells.accounting_zeros(text), markers.words)
     if tidy.null_count == len(tidy):
         return Candidates(None, has_text=bool(read_as_text(text, markers).notna().any()))
-    if by_mark := _plain_numbers(tidy, first) or _spelled_numbers(tidy, first):
+    if by_mark := _plain_numbers(tidy, first):
         return _read_numbers(tidy, by_mark, markers)
-    return _read_dates(tidy)
+    if all(cells.is_number(cell) or cells.has_unit(cell) for cell in first):
+        unit, is_odd = cells.unit_of(tidy)
+        if not is_odd.any() and (by_mark := _spelled_numbers(bare := cells.bare_numbers(tidy))):
+            return _read_numbers(bare, by_mark, markers, unit)
+    return _read_durations(tidy) if cells.is_duration(tidy.drop_null()[:1]).all() else _read_dates(tidy)
 
 
 def _plain_numbers(text: cells.Cells, first: list[str]) -> Values:
@@ -140,9 +150,9 @@ def _plain_numbers(text: cells.Cells, first: list[str]) -> Values:
     return {mark: numbers}
 
 
-def _spelled_numbers(text: cells.Cells, first: list[str]) -> Values:
-    """With separators of thousands, units, or an accountant's minus."""
-    if not all(map(cells.is_number, first)) or cells.has_odd_unit(text).any():
+def _spelled_numbers(text: cells.Cells) -> Values:
+    """With separators of thousands, a percent sign, or an accountant's minus."""
+    if cells.is_duration(text).any():
         return {}
     point, comma = (cells.parse_numbers(text, mark) for mark in MARKS)
     values = {POINT: point, COMMA: comma}
@@ -151,21 +161,32 @@ def _spelled_numbers(text: cells.Cells, first: list[str]) -> Values:
     return {mark: numbers for mark, numbers in values.items() if np.isnan(numbers).sum() == text.null_count}
 
 
-def _read_numbers(text: cells.Cells, by_mark: Values, markers: Markers) -> Candidates:
+def _read_numbers(text: cells.Cells, by_mark: Values, markers: Markers, unit: str = "") -> Candidates:
     values = {mark: markers.blank(numbers) for mark, numbers in by_mark.items()}
     numbers = next(iter(values.values()))
+    found = partial(Candidates, unit=unit if unit or _largest(numbers) > 0 else None)
     if POINT not in values or COMMA not in values:
-        return Candidates(values | {Notation.EITHER_MARK: numbers})
+        return found(values | {Notation.EITHER_MARK: numbers})
     if (differs := (by_mark[POINT] != by_mark[COMMA]) & ~np.isnan(by_mark[POINT])).any():
-        return Candidates(values, text[int(differs.argmax())].as_py())
+        return found(values, text[int(differs.argmax())].as_py())
     start = buffers.byte_at(text, 0)
     suspects = (start == ord("+")) | ((start == ord("0")) & (buffers.byte_at(text, 1) > 0))
     if suspects.any() and cells.is_code(text.filter(suspects)).any():
         return Candidates()
     is_rounded = _largest(numbers) >= 2**53 and not cells.matches(text.drop_null(), r"^-?\d+$").all()
     if is_rounded or any(map(buffers.content(text).__contains__, b"eE%")):
-        return Candidates(dict.fromkeys(NUMBERS, numbers))
-    return Candidates(_integers(numbers, text))
+        return found(dict.fromkeys(NUMBERS, numbers))
+    return found(_integers(numbers, text))
+
+
+def _read_durations(text: cells.Cells) -> Candidates:
+    values: Values = {}
+    for notation in DURATIONS[cells.shows_minutes(text) :]:
+        seconds = cells.parse_durations(text, minutes=notation == Notation.MINUTES)
+        if np.isnan(seconds).sum() > text.null_count:
+            return Candidates()
+        values[notation] = np.round(seconds * 1e6).astype("timedelta64[us]")
+    return Candidates(values | {Notation.TEXT: None} if cells.is_time_of_day(text.drop_null()).all() else values)
 
 
 def _read_dates(text: cells.Cells) -> Candidates:

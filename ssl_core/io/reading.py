@@ -21,7 +21,7 @@ from ssl_core.io.formats.database import is_url, open_database, public_name
 from ssl_core.io.formats.detection import open_source
 from ssl_core.io.formats.memory import open_frame
 from ssl_core.io.frames import any_frame, is_frame
-from ssl_core.io.notations import DATES, Candidates, Markers, Notation, read_as_text, read_column
+from ssl_core.io.notations import DATES, DURATIONS, Candidates, Markers, Notation, read_as_text, read_column
 from ssl_core.io.options import ReadOptions
 from ssl_core.io.table import Block, Declared, Format, Source, Table, join_blocks
 from ssl_core.utils.parallel import thread_map
@@ -156,7 +156,7 @@ class Reader:
 
     @cached_property
     def markers(self) -> Markers:
-        return Markers.of(self.options.missing)
+        return Markers.of(self.options.missing + self.source.missing)
 
     def load(self) -> Self:
         blocks = _regroup(self.source.blocks(), WHOLE_BYTES, limits.MOST_ROWS)
@@ -214,7 +214,8 @@ class Reader:
             if notation == Notation.TEXT:
                 return read_as_text(block.cells.column(name), self.markers)
             if values is None:
-                return np.full(len(block.rows), np.datetime64("NaT", "us") if notation in DATES else np.nan)
+                dtype = "datetime64[us]" if notation in DATES else "timedelta64[us]" if notation in DURATIONS else float
+                return np.full(len(block.rows), None, dtype)
             chosen = values[notation]
             return np.require(chosen, requirements="W") if isinstance(chosen, np.ndarray) else chosen
 

@@ -107,6 +107,8 @@ class Source(Declared):
     headings : each column's heading as it was typed, by its name. By default, the name itself.
     usual_decimal : the decimal mark that goes with this format, if one does.
     zero_if_absent : how the names begin of columns that the format leaves out when they hold only zeros.
+    missing : the format's own markers of a missing value.
+    not_features : the columns that the file declares to be no inputs.
     """
 
     blocks: Callable[[], Iterator[Block]]
@@ -114,6 +116,8 @@ class Source(Declared):
     headings: dict[str, str] = field(default_factory=dict)
     usual_decimal: DecimalMark | None = None
     zero_if_absent: str | None = None
+    missing: tuple[str, ...] = ()
+    not_features: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ def _foot_start(block: Block) -> int:
 def _ends_in_foot(block: Block, is_apart: bool) -> bool:
     last = len(block.rows) - 1
     filled = {i: cell for i, cell in enumerate(_typed(block.part(last, last + 1), [0])[0]) if cell}
-    values = {i: cell for i, cell in filled.items() if cells.is_value(cell)}
+    values = {i: cell for i, cell in filled.items() if cells.is_value(cell) and not REMARK.match(cell)}
     words = {i: cell for i, cell in filled.items() if i not in values and not cells.is_marker(cell) and cell[0] != "="}
     if not words:  # totals need no label, if they add up
         is_sum = all(cell.upper().startswith("=SUM(") for cell in filled.values())

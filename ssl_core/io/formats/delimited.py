@@ -30,8 +30,16 @@ def open_delimited(text: Text, lines: list[str], options: ReadOptions) -> Source
     headings = header.names(width)
     notes = [f"Cells are separated by {SEPARATORS[dialect.separator]}."] * (width > 1) + header.notes
 
+    has_numbers = any(sum(map(cells.is_value, row[:20])) > len(row[:20]) / 2 for row in rows[header.n_above :][:5])
+
     def blocks() -> Iterator[Block]:
-        fitter = _Fitter(dialect, width, len(header.headings) or width, header.n_named or width)
+        fitter = _Fitter(
+            dialect,
+            width,
+            width if dialect.starts else len(header.headings) or width,
+            header.n_named or width,
+            has_numbers,
+        )
         split = split_rows(
             text.pieces(sum(heights[: header.n_above])), dialect, header.n_above, [*headings], fitter.fit
         )
@@ -41,6 +49,8 @@ def open_delimited(text: Text, lines: list[str], options: ReadOptions) -> Source
             n_rows += len(block.rows)
             short += filter(fitter.short.__contains__, block.rows.tolist()) if fitter.short else []
             yield block
+        if fitter.remarked:
+            notes.append(f"Words after the last cell are left out as remarks, in {listed_rows(fitter.remarked)}.")
         if short:
             notes.append(_judge_short_rows(short, n_rows, fitter.least, dialect))
 
@@ -62,23 +72,28 @@ class _Fitter:
     width: int
     most: int
     least: int
+    has_numbers: bool
     short: set[int] = field(default_factory=set)
     remarks: list[int] = field(default_factory=list)
+    remarked: list[int] = field(default_factory=list)
 
     def fit(self, number: int, row: list[str]) -> Row:
-        if len(row) == self.width or not row:
+        if not row or (len(row) == self.width and not (self.dialect.is_aligned and row[0].startswith("# "))):
             return number, row or [""] * self.width
         line = self.dialect.separator.join(row)
-        if line.startswith(("# ", "```")):
+        is_prose = self.has_numbers and self.dialect.is_aligned and sum(map(cells.is_value, row)) <= len(row) / 5
+        if line.startswith(("# ", "```")) or (is_prose and not cells.is_value(row[0])):
             self.remarks.append(number)
             return self.fit(number, [])
-        if any(cell.strip() for cell in row[self.most :]):
+        if self.dialect.is_aligned and _ends_in_remark(row, self.most):
+            self.remarked.append(number)
+        elif any(cell.strip() for cell in row[self.most :]):
             if not REMARK.match(line) or line[1:2].isdigit():
                 raise self._too_long(number)
             row = [line]
         if len(row) < self.least:
             self.short.add(number)
-        return number, (row + [""] * self.width)[: self.width]
+        return number, (row[: self.most] + [""] * self.width)[: self.width]
 
     def checked(self, block: Block) -> Block:
         for column in block.cells.columns[self.most :]:
@@ -91,6 +106,12 @@ class _Fitter:
             f"The table has {self.most} columns, but row {number} has more cells. "
             "Put quotes around a cell that holds the separator, or name every column."
         )
+
+
+def _ends_in_remark(row: list[str], width: int) -> bool:
+    """Whether words follow a whole row of values, so that no cell can have slipped out of its column."""
+    is_whole = len(row) > width and all(cells.is_value(cell) or cells.is_marker(cell) for cell in row[1:width])
+    return is_whole and width > 2 and not any(map(cells.is_value, row[width:]))
 
 
 def _fit_header(header: Header, rows: list[list[str]]) -> tuple[Header, int]:

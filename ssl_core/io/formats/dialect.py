@@ -51,13 +51,7 @@ class Dialect:
         return self.separator == " " and self.padded
 
     def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
-        if self.starts:
-            return (self._cut(line.expandtabs()) for line in lines)
-        if self.wide_gaps:
-            return (_WIDE_GAP.split(line.strip()) for line in lines)
-        if self.is_aligned:
-            return (self._words(line) for line in lines)
-        return self._reader(lines)
+        return map(self._aligned_row, lines) if self.is_aligned else self._reader(lines)
 
     def checked_rows(self, lines: Iterable[str], last: int = 0) -> Iterator[tuple[list[str], int]]:
         """Each row below row `last`, with the number of its lines. A stray quote may not swallow the rows after it."""
@@ -93,13 +87,22 @@ class Dialect:
             strict=strict,
         )
 
-    def _words(self, line: str) -> list[str]:
+    def _aligned_row(self, line: str) -> list[str]:
+        if line.startswith(("# ", "#\t")):  # it may name the columns, so its mark is no cell
+            first, *others = self._aligned_row(" " + line[1:]) or [""]
+            return [f"# {first}", *others]
+        if self.starts:
+            return self._cut(line.expandtabs())
+        if self.wide_gaps:
+            return _WIDE_GAP.split(line.strip())
         return next(self._reader([line.expandtabs(1).strip()])) if self.quote in line else line.split()
 
     def _cut(self, line: str) -> list[str]:
         if any(line[start - 1 : start].strip() for start in self.starts[1:]):
             return line.split()  # it does not keep to the columns, as a title does not
-        return [line[start:stop].strip() for start, stop in pairwise([*self.starts, None])]
+        *row, rest = (line[start:stop].strip() for start, stop in pairwise([*self.starts, None]))
+        last = _WIDE_GAP.split(rest, maxsplit=1)
+        return [*row, *(last if cells.is_value(last[0]) or cells.is_marker(last[0]) else [rest])]
 
 
 def sniff(lines: list[str]) -> Dialect:
@@ -170,10 +173,13 @@ def _column_starts(lines: list[str]) -> tuple[int, ...]:
     """Where the columns begin, if some positions are blank in every line that could be a row."""
     counts = [len(line.split()) for line in lines]
     usual = Counter(counts).most_common(1)[0][0]
-    rows = [line.expandtabs().rstrip() for line in lines[counts.index(usual) :]]
-    if len(rows) < 3 or max(map(len, rows)) > 10_000:
+    whole = [i for i, count in enumerate(counts) if count == usual]
+    whole = [i for i in whole if any(map(cells.is_value, lines[i].split()[:20]))] or whole  # prose has no values
+    last = max(i for i, line in enumerate(lines) if i == whole[-1] or _WIDE_GAP.search(line.strip()))
+    rows = [line.expandtabs().rstrip() for line in lines[whole[0] : last + 1]]
+    above = [line.expandtabs().rstrip() for line in lines[: whole[0]][-3:] if _WIDE_GAP.search(line.strip())]
+    if len(rows) < 2 or max(map(len, rows + above)) > 10_000:
         return ()
-    above = [line.expandtabs().rstrip() for line in lines[: counts.index(usual)] if _WIDE_GAP.search(line.strip())]
     letters = np.array([*above, *rows]).view(np.uint32).reshape(len(above) + len(rows), -1)
     used = letters.max(axis=0) > ord(" ")
     ends = np.flatnonzero(used[:-1] & ~used[1:]) + 1

@@ -15,7 +15,7 @@ from ssl_core.io.formats import explaining_damage
 from ssl_core.io.formats.objects import as_column
 from ssl_core.io.formats.text import Text
 from ssl_core.io.names import column_names
-from ssl_core.io.table import Block, Format, Source
+from ssl_core.io.table import Block, Format, Source, listed_rows
 
 BLOCK_ROWS = 10_000
 _BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([][{}])')
@@ -27,12 +27,19 @@ def is_json(start: str) -> bool:
 
 def open_json(text: Text, start: str) -> Source:
     is_list = start.lstrip().startswith("[")
+    notes: list[str] = []
 
     def records() -> Iterator[tuple[int, Any]]:
         if is_list:
-            return enumerate(_parse("".join(text.pieces()), 1), 1)
-        lines = ((number, line) for number, line in enumerate(text.lines(), 1) if line.strip())
-        return ((number, _parse(line, number)) for number, line in lines if not line.startswith(("//", "#", "```")))
+            yield from enumerate(_parse("".join(text.pieces()), 1), 1)
+            return
+        remarks = []
+        for number, line in enumerate(text.lines(), 1):
+            if line.startswith(("//", "#", "```")):
+                remarks.append(number)
+            elif line.strip():
+                yield number, _parse(line, number)
+        notes.extend([f"Left out as remarks: {listed_rows(remarks)}."] * bool(remarks))
 
     def blocks() -> Iterator[Block]:
         keys: dict[str, Any] = {}
@@ -45,7 +52,7 @@ def open_json(text: Text, start: str) -> Source:
                 cells = pa.table([as_column([row.get(key) for row in rows]) for key in keys], column_names(keys))
             yield Block(cells, np.array([number for number, _ in some]))
 
-    return Source(blocks, format=Format.JSON if is_list else Format.JSON_LINES)
+    return Source(blocks, notes, format=Format.JSON if is_list else Format.JSON_LINES)
 
 
 def _parse(text: str, first_line: int) -> Any:

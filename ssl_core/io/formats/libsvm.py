@@ -6,6 +6,7 @@ scikit-learn's reader would do, but for a second of imports, and for having no w
 import re
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -42,7 +43,17 @@ def open_libsvm(text: Text) -> Source:
             yield Block(pa.table([pa.array(labels[rows], pa.string()), *features], names), np.array(numbers[rows]))
 
     notes = [f"Features are named by their index, from {first}. One that a row leaves out is 0."]
+    if _marks_unlabeled_with_zero(labels):
+        labels[:] = [label if label and label.strip("+-0.") else None for label in labels]
+        notes.append("Beside +1 and -1, the label 0 marks an unlabelled row. If it is a class, number them 1, 2, 3.")
     return Source(blocks, notes, format=Format.LIBSVM, usual_decimal=".", target=LABEL, zero_if_absent=FEATURE)
+
+
+def _marks_unlabeled_with_zero(labels: list[str | None]) -> bool:
+    """As SVMlight does. A file that leaves labels blank has no need to."""
+    with suppress(TypeError, ValueError):
+        return set(map(float, set(labels))) == {-1, 0, 1}  # type: ignore[arg-type]
+    return False
 
 
 def _parse(text: Text) -> tuple[list[str | None], list[int], sparse.csr_array]:

@@ -15,7 +15,22 @@ from ssl_core.io import limits
 PIECE = 1 << 21
 FIRST_LINES = 300
 FIRST_LETTERS = 1 << 18
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+ENCODINGS: tuple[str, ...] = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "gb18030",
+    "big5hkscs",
+    "cp932",
+    "cp949",
+)
+ENCODINGS += ("cp874", *(f"cp{page}" for page in range(1250, 1258)))
+"""Those that spreadsheets save in."""
+_NO_LANGUAGE = bytes([*range(1, 0x81), *range(0x91, 0x98), *range(0xA0, 0xC0)])
+"""Plain letters, and signs such as £ and °. Lines of nothing else would only mislead."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +74,9 @@ def open_text(path: Path, encoding: str | None, notes: list[str]) -> Text:
         pieces = iter(partial(file.read, FIRST_LETTERS), b"")
         sample = next((piece + file.readline(PIECE) for piece in pieces if not piece.isascii() or b"\0" in piece), b"")
     if sample and encoding is None:
-        encoding = chardet.detect(sample, max_bytes=len(sample), include_encodings=ENCODINGS)["encoding"]
+        sample = b"".join(line for line in sample.splitlines(keepends=True) if line.translate(None, _NO_LANGUAGE))
+        found = chardet.detect(sample, max_bytes=PIECE, include_encodings=ENCODINGS, empty_input_encoding="cp1252")
+        encoding = found["encoding"]
         if encoding is None:
             raise InputError("It is neither text, a workbook nor Parquet. Save the table as CSV or xlsx.")
         notes.append(f"The text is read as {encoding}. If letters look wrong, name another with --encoding.")

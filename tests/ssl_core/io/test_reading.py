@@ -65,3 +65,11 @@ def test_any_damage_gives_a_table_or_our_own_error(save, name):
     rng = random.Random(0)
     outcomes = {try_to_use(save(mutate(SEEDS[name], rng))) for _ in range(20)}
     assert "used" in outcomes
+
+
+@pytest.mark.parametrize(("early", "late", "kind"), [("5 kg", "6 g", "O"), ("$5", "6", "f"), ("9:30", "37:30", "m")])
+def test_chunks_agree_on_units(save, monkeypatch, early, late, kind):
+    monkeypatch.setattr(reading, "CHUNK_ROWS", 3)
+    path = save("n;x\n" + f"1;{early}\n" * 3 + f"1;{late}\n" * 3 + "1;\n" * 3)
+    assert {table.frame["x"].dtype.kind for table in reading.iter_tables(path)} == {kind}
+    assert read_table(path)["x"].dtype.kind == kind

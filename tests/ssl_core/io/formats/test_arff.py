@@ -1,6 +1,8 @@
+import pandas as pd
 import pytest
 
 from ssl_core.errors import InputError
+from ssl_core.io import cells
 
 HEADER = """% a comment
 @RELATION test
@@ -40,3 +42,35 @@ def test_keel(load, as_lists):
 def test_a_damaged_row_is_named(read, row):
     with pytest.raises(InputError, match=r"(?i)line 10"):
         read(f"{HEADER}1,4,x,no\n{row}\n")
+
+
+def test_keels_remarks_inputs_and_unlabelled_rows(load, as_lists):
+    columns = "@attribute x real\n@attribute serial integer\n@attribute y {a, b, unlabeled}\n"
+    table = load(
+        f"# made up\n@relation r\n{columns}# checked\n@inputs x\n@outputs y\n@data\n1, 7, a\n# so\n2, 8, unlabeled\n"
+    )
+    assert as_lists(table.frame) == {"x": [1, 2], "serial": [7, 8], "y": ["a", None]}
+    assert table.frame.attrs[cells.NOT_FEATURES] == ("serial", "y")
+    assert table.notes == ("Left out as remarks: row 11.",)
+
+
+@pytest.mark.parametrize(
+    ("declared", "cell", "moment"),
+    [
+        ('"dd-MM-yyyy"', "01-03-2024", "2024-03-01"),
+        ("MM/dd/yy % American", "03/01/24", "2024-03-01"),
+        ("yyyyMMdd", "20240301", "2024-03-01"),
+        ("\"d MMM yyyy 'at' h:mm a\"", "'1 Mar 2024 at 2:30 PM'", "2024-03-01 14:30"),
+        ("", "2024-03-01T14:30:00", "2024-03-01 14:30"),
+    ],
+)
+def test_a_declared_date_format_holds(read, declared, cell, moment):
+    text = f"@relation r\n@attribute day date {declared}\n@attribute y real\n@data\n{cell},1\n?,2\n"
+    assert read(text)["day"] == [pd.Timestamp(moment), None]
+
+
+def test_a_remark_may_start_anywhere_but_in_a_value(read):
+    header = "@relation r % it's\n@attribute k {'a %', b} % {c}\n@attribute y numeric% in mg\n@data % rows\n"
+    assert read(header + "'a %',1 % it's 5, or 6\n{0 b, 1 2}% so\n") == {"k": ["a %", "b"], "y": [1, 2]}
+    assert read("@attribute x real\n@attribute y real\n@data\n1,2% so, then\n") == {"x": [1], "y": [2]}
+    assert read("@attribute k {<5%,>5%}\n@attribute y real\n@data\n<5%,1 % so\n") == {"k": ["<5%"], "y": [1]}

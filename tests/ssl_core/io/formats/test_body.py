@@ -48,3 +48,8 @@ def test_unlabelled_texts_are_no_footnotes(read):
 
 def test_the_notes_name_the_rows_left_out(load):
     assert "rows 6, 8" in load(TOP + "site,x,y\neast,1,1\nTotal,13,19\n").notes[-1]
+
+
+@pytest.mark.parametrize("row", ["# a, b, c, d", "#so", "Subtotal,1,2", "---,---,---", "```"])
+def test_no_row_is_left_out_in_silence(load, row):
+    assert "row 6." in load(f"{TOP}{row}\neast,1,1\n").notes[-1]

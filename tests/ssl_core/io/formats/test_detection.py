@@ -53,6 +53,24 @@ def test_usual_encodings_need_no_option(read, encoding):
     assert read(TEXT.encode(encoding)) == COLUMNS
 
 
+@pytest.mark.parametrize(
+    ("names", "cell", "encoding"),
+    [
+        ("Город;Возраст", "Москва", "cp1251"),
+        ("城市;年龄", "北京", "gbk"),
+        ("城市;年齡", "台北", "big5"),
+        ("都市;年齢", "東京", "cp932"),
+        ("도시;나이", "서울", "cp949"),
+        ("miasto;wartość", "Łódź", "cp1250"),
+        ("Größe;Gewicht", "a", "cp1252"),
+        ("cost (£);T (°C)", "µ", "cp1252"),
+    ],
+)
+def test_a_spreadsheets_code_page_is_recognised(read, names, cell, encoding):
+    first, second = names.split(";")
+    assert read((f"{names}\n" + f"{cell};1,5\n" * 30).encode(encoding)) == {first: [cell] * 30, second: [1.5] * 30}
+
+
 def test_the_first_accent_may_come_late(read):
     assert read(("a,b\n" + "plain,1\n" * 40_000 + "café,2\n").encode("cp1252"))["a"][-1] == "café"
 

@@ -28,3 +28,9 @@ def test_times_are_no_features(load):
 def test_a_damaged_line_is_refused(read, line, cause):
     with pytest.raises(InputError, match=cause):
         read(f"1 1:1\n2 1:2\n{line}\n")
+
+
+def test_zero_beside_plus_and_minus_one_is_no_class(read):
+    assert read("+1 1:1\n0 1:2\n-1 1:3\n")["label"] == [1, None, -1]
+    assert read("1 1:1\n0 1:2\n")["label"] == [1, 0]
+    assert read("1 1:1\n0 1:2\n-1 1:3\n2 1:3\n")["label"] == [1, 0, -1, 2]
