@@ -1,6 +1,7 @@
 """The command line, Prefect flows, MLflow tracking and reports. No learning logic."""
 
 import os
+from urllib.request import getproxies
 
 # Both libraries read these on import, so this has to precede every module of ours.
 for _name, _value in {
@@ -10,6 +11,9 @@ for _name, _value in {
     "MLFLOW_MODEL_CATALOG_URI": "",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    # Or MLflow copies the working directory's pyproject.toml and uv.lock into each model.
+    "MLFLOW_LOG_UV_FILES": "false",
+    "MLFLOW_UV_AUTO_DETECT": "false",
     # No log noise.
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_LOGGING_LEVEL": "ERROR",
@@ -18,3 +22,12 @@ for _name, _value in {
     "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
 }.items():
     os.environ.setdefault(_name, _value)
+
+# Both clients would ask a proxy for our servers on loopback, which it cannot reach and should not see.
+if _proxies := getproxies():
+    _direct = _proxies.pop("no", "")
+    if _direct.strip() != "*":
+        _direct = ",".join(dict.fromkeys(filter(None, [*_direct.split(","), "127.0.0.1", "localhost", "::1"])))
+    os.environ.update(no_proxy=_direct, NO_PROXY=_direct)
+    for _scheme, _proxy in _proxies.items():  # any such variable hides the settings of Windows and macOS
+        os.environ.setdefault(f"{_scheme}_proxy", _proxy)

@@ -198,6 +198,8 @@ def _pairs(flag: str, assignments: list[str]) -> dict[str, str]:
 def main() -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # they are about libraries' internals, which our user cannot act on
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # a console may lack a letter
     gc.set_threshold(GC_THRESHOLD)
     try:
         app()

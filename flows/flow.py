@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
+from prefect import flow, get_client
 from prefect.runtime import deployment, flow_run
 from prefect.states import Completed
 
@@ -31,7 +31,8 @@ def fill_in(settings: RunSettings, resume: str | None = None) -> Any:
         resume: The id of a stopped MLflow run, to go on with it under its own settings.
     """
     store, attempt = Store.open(), f"{tags.ATTEMPT}{flow_run.id}"
-    mark_killed_runs(store)
+    with get_client(sync_client=True) as prefect:
+        mark_killed_runs(store, prefect)
     if resume is None and flow_run.run_count > 1:  # Prefect is retrying this flow run
         resume = next((run.info.run_id for run in store.search(f"tags.`{attempt}` = 'yes'")), None)
     ours = {attempt: "yes", tags.FLOW_RUN: str(flow_run.id)}

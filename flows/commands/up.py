@@ -4,10 +4,13 @@ import os
 import signal
 import time
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from filelock import Timeout
+from prefect import get_client
+from prefect.client.orchestration import SyncPrefectClient
 
 from flows import progress
 from flows.commands.run import check
@@ -15,23 +18,22 @@ from flows.dashboard.server import dashboard_server
 from flows.dashboard.site import latest_change, write_site
 from flows.settings import RunSettings, load_settings
 from flows.stores.addresses import without_credentials
-from flows.stores.home import home, local_url, lock
-from flows.stores.mlflow_store import Store, config_file
-from flows.stores.prefect_server import configured_api, prefect_ui, using_api
+from flows.stores.home import home, local_url, lock, project_folder
+from flows.stores.mlflow_store import Store
+from flows.stores.prefect_server import configured_api, prefect_ui, start, using_api
 from flows.teams import stack
 from flows.teams.deployments import deployment_of, with_fixed_out_folder
-from flows.teams.sweeping import mark_killed_runs
+from flows.teams.sweeping import mark_killed_runs, stop_cancelled_runs
 from ssl_core.errors import InputError
 from ssl_core.persistence.trust import trusted_modules
 
-WATCH_SECONDS = 3
+WATCH_SECONDS = 2
 
 
 def up(params_files: list[Path], trust: list[str]) -> None:
     all_settings = _checked_settings(params_files)
     os.environ.update(  # the servers and the scheduled runs start in other folders
-        FEWLABEL_HOME=str(home()),
-        FEWLABEL_MLFLOW_YAML=str(config_file()),
+        FEWLABEL_PROJECT=str(project_folder()),
         FEWLABEL_TRUST=" ".join([*trust, *trusted_modules()]),
     )
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -42,7 +44,7 @@ def up(params_files: list[Path], trust: list[str]) -> None:
         except Timeout:
             raise InputError(f"`fewlabel up` is already serving {home()}. Stop that one first.") from None
         progress.say("Starting the servers")
-        _watch(_start(running, all_settings))
+        _serve(running, all_settings)
     progress.say("Stopped.")
 
 
@@ -57,34 +59,41 @@ def _checked_settings(params_files: list[Path]) -> list[RunSettings]:
     return all_settings
 
 
-def _start(running: ExitStack, all_settings: list[RunSettings]) -> Store:
-    team_api, store, ports = configured_api(), Store.open(), stack.free_ports()
+def _serve(running: ExitStack, all_settings: list[RunSettings]) -> None:
+    api, store, ports = configured_api(), Store.open(), stack.free_ports()
     ports.remember()
-    if not store.config.is_server:
-        running.enter_context(stack.mlflow_ui(ports.mlflow))
-    api = team_api or running.enter_context(stack.prefect_server(ports.prefect))
-    running.enter_context(using_api(api))
-    if not team_api:
-        stack.await_answer(f"{api}/health", "prefect")
+    servers = {} if store.config.is_server else {"MLflow": running.enter_context(stack.mlflow_ui(ports.mlflow))}
+    if not api:
+        servers["Prefect"] = running.enter_context(stack.prefect_server(ports.prefect))
+        stack.await_answer(f"{(api := start(servers['Prefect']))}/health", servers)
         with lock("up-asked"):
             running.enter_context(lock("up-and-ready"))
-    if all_settings:
-        running.enter_context(stack.serving(all_settings, api, store))
+    running.enter_context(using_api(api))
+    prefect = running.enter_context(get_client(sync_client=True))
+    runner = running.enter_context(stack.Runner(all_settings, api, store)) if all_settings else None
     running.enter_context(dashboard_server(write_site(store, home() / "dashboard").parent, ports.dashboard))
     if not store.config.is_server:
-        stack.await_answer(f"{store.ui}/health", "mlflow")
+        stack.await_answer(f"{store.ui}/health", servers)
 
-    lines = [f"Prefect    {prefect_ui()}", f"MLflow     {store.ui}", f"Dashboard  {local_url(ports.dashboard)}"]
+    experiment = store.experiment_id(all_settings[0].experiment if all_settings else None)
+    lines = [f"Prefect    {prefect_ui()}", f"MLflow     {store.table_url(experiment)}"]
+    lines += [f"Dashboard  {local_url(ports.dashboard)}"]
     lines += [f"Serving    fewlabel/{settings.job}: {settings.schedule or 'on request'}" for settings in all_settings]
     print(*lines, "Ctrl-C stops all of it.", sep="\n", flush=True)
-    return store
+
+    for _ in _tending(store, prefect):
+        stack.require_running(servers)
+        if runner:
+            runner.keep_running()
 
 
-def _watch(store: Store) -> None:
+def _tending(store: Store, prefect: SyncPrefectClient) -> Iterator[None]:
+    """Keep the stores and the dashboard true, in rounds without end."""
     shown, last_complaint = None, ""
     while True:
         try:
-            mark_killed_runs(store)
+            stop_cancelled_runs(store, prefect)
+            mark_killed_runs(store, prefect)
             if (change := latest_change(store)) != shown:
                 write_site(store, home() / "dashboard")
                 shown = change
@@ -93,3 +102,4 @@ def _watch(store: Store) -> None:
                 progress.say(without_credentials(f"The dashboard is out of date: {error}"))
             last_complaint = str(error)
         time.sleep(WATCH_SECONDS)
+        yield

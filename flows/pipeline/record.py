@@ -10,6 +10,7 @@ from typing import Any
 
 from mlflow.entities import Metric, Param, Run, RunTag
 
+from flows import progress
 from flows.pipeline import liveness, tags
 from flows.stores.addresses import without_credentials
 from flows.stores.home import lock
@@ -27,7 +28,11 @@ class Record:
         self._first_logged_at: dict[int, int] = {}
 
     def require_stopped(self) -> None:
-        if liveness.is_alive(self.store.client.get_run(self.id)):
+        client = self.store.client
+        if liveness.is_alive(run := client.get_run(self.id)) and liveness.doubt(client, run):
+            progress.say(f"Waiting {liveness.DOUBT_SECONDS} s for a sign of life from run {self.id}")
+            time.sleep(liveness.DOUBT_SECONDS)
+        if liveness.is_alive(client.get_run(self.id)):
             raise InputError(f"Run {self.id} ({self.run.info.run_name}) is still running. Wait for it, or stop it.")
 
     def take_over(self, extra_tags: Mapping[str, str]) -> None:
@@ -55,9 +60,11 @@ class Record:
         return None
 
     def end(self, error: BaseException | None = None) -> None:
-        if error:
-            kind = [] if isinstance(error, InputError) else [type(error).__name__]
-            self.tag({tags.ERROR: without_credentials(": ".join(filter(None, [*kind, str(error)])))})
+        if isinstance(error, Exception):
+            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+            self.tag({tags.ERROR: without_credentials(f"{kind}{error}")})
+        elif error:
+            self.tag({tags.ERROR: "It was stopped."})
         status = "FINISHED" if error is None else "FAILED" if isinstance(error, Exception) else "KILLED"
         self.store.client.set_terminated(self.id, status)
 

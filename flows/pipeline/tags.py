@@ -9,6 +9,7 @@ SETTINGS = "fewlabel.settings."  # followed by a part number, as a tag's length 
 LEARNING_KEY = "fewlabel.learning_key"
 JOB = "fewlabel.job"
 JOB_KEY = "fewlabel.job_key"  # a hash, so that the user's text stays out of queries
+IS_EXPERIMENT = "fewlabel.is_experiment"
 OUT = "fewlabel.out"
 PARENT = "mlflow.parentRunId"
 RERUN_OF = "fewlabel.rerun_of"
@@ -23,6 +24,7 @@ ERROR = "fewlabel.error"
 
 OWNER = "fewlabel.owner"
 HEARTBEAT = "fewlabel.heartbeat"
+DOUBTED = "fewlabel.doubted"  # the heartbeat that seemed too old, and when it did
 FLOW_RUN = "prefect.flow_run_id"  # the latest
 FLOW_RUN_URL = "prefect.flow_run_url"
 ATTEMPT = "fewlabel.attempt."  # followed by the id of each flow run that has worked on the run

@@ -4,7 +4,7 @@ import os
 import re
 import socket
 from urllib.parse import parse_qs, unquote, urlsplit
-from urllib.request import getproxies
+from urllib.request import getproxies, proxy_bypass
 
 from ssl_core.errors import InputError
 
@@ -40,7 +40,8 @@ def require_reachable(name: str, url: str, fix: str) -> None:
     """The clients retry for minutes, which suits an outage in mid-run but not a mistyped address."""
     parts = urlsplit(url)
     scheme = parts.scheme.partition("+")[0]
-    if scheme not in USUAL_PORTS or scheme in getproxies() or (scheme == "postgresql" and not parts.hostname):
+    through_proxy = scheme in getproxies() and not proxy_bypass(parts.hostname or "")
+    if scheme not in USUAL_PORTS or through_proxy or (scheme == "postgresql" and not parts.hostname):
         return
     try:
         socket.create_connection((parts.hostname, parts.port or USUAL_PORTS[scheme]), CONNECT_TIMEOUT_SECONDS).close()

@@ -3,18 +3,35 @@
 import json
 import os
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Self
+from urllib.parse import quote
 
 from filelock import BaseFileLock, FileLock
 
 from ssl_core.errors import InputError
 
 LOOPBACK = "127.0.0.1"
+DEFAULT_HOME = ".fewlabel"
+
+
+def project_folder() -> Path:
+    """Where relative paths start. The runs that `fewlabel up` starts have another working directory than it."""
+    return Path(os.environ.get("FEWLABEL_PROJECT") or Path.cwd())
 
 
 def home() -> Path:
-    return Path(os.environ.get("FEWLABEL_HOME") or ".fewlabel").expanduser().absolute()
+    return project_folder() / Path(os.environ.get("FEWLABEL_HOME") or DEFAULT_HOME).expanduser()
+
+
+def sqlite_url(database: Path, driver: str = "sqlite") -> str:
+    return f"{driver}:///{quote(database.as_posix(), safe='/:')}"
+
+
+def file_url(folder: PurePath) -> str:
+    """A Windows share goes in the path, since MLflow refuses a file URL that names a host."""
+    path = quote(folder.as_posix(), safe="/:")
+    return f"file://{path}" if path.startswith("/") else f"file:///{path}"
 
 
 def log_file(name: str) -> Path:

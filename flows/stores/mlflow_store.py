@@ -1,6 +1,7 @@
 """Open the MLflow store that the user configured, or the embedded one."""
 
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import urlsplit
+from urllib.parse import unquote
 
 from pydantic import BaseModel, ConfigDict
 lazy import mlflow
@@ -19,7 +20,8 @@ lazy from mlflow.entities import Run
 lazy from mlflow.entities.model_registry import RegisteredModel
 
 from flows.stores.addresses import move_credentials_to_environment, require_reachable, without_credentials
-from flows.stores.home import Ports, home, local_url, lock
+from flows.stores.home import Ports, file_url, home, local_url, lock, project_folder, sqlite_url
+from flows.stores.relocation import follow_move
 from flows.yaml_files import read_yaml
 from ssl_core.errors import InputError
 from ssl_core.settings import validate
@@ -28,10 +30,11 @@ SQLITE = "sqlite:///"
 PAGE_SIZE = 1000
 CHAMPION = "champion"
 TRAINING_VIEW = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on traces
+TRAINING_QUERY = "workflowType=machine_learning"  # or it opens on its GenAI view
 
 
 def config_file() -> Path:
-    return Path(os.environ.get("FEWLABEL_MLFLOW_YAML") or "mlflow.yaml").absolute()
+    return project_folder() / (os.environ.get("FEWLABEL_MLFLOW_YAML") or "mlflow.yaml")
 
 
 class MlflowConfig(BaseModel):
@@ -49,9 +52,10 @@ class MlflowConfig(BaseModel):
         file = config_file()
         config = validate(cls, read_yaml(file) if file.exists() else {}, source=file.name)
         if config.tracking_uri and config.tracking_uri.startswith(SQLITE):
-            config.tracking_uri = f"{SQLITE}{file.parent / config.tracking_uri.removeprefix(SQLITE)}"
-        if config.artifact_location and not urlsplit(config.artifact_location).scheme:
-            config.artifact_location = (file.parent / config.artifact_location).as_uri()
+            path, mark, options = config.tracking_uri.partition("?")
+            config.tracking_uri = sqlite_url(file.parent / _sqlite_file(path)) + mark + options
+        if config.artifact_location and not re.match(r"[\w+-]{2,}:", config.artifact_location):  # `C:` is no scheme
+            config.artifact_location = file_url(file.parent / config.artifact_location)
         config.tracking_uri = os.environ.get("MLFLOW_TRACKING_URI") or config.tracking_uri
         if config.tracking_uri and "://" not in config.tracking_uri and config.tracking_uri != "databricks":
             raise InputError("The tracking URI must look like sqlite:///runs.db or https://mlflow.example.org.")
@@ -59,19 +63,28 @@ class MlflowConfig(BaseModel):
 
     @property
     def uri(self) -> str:
-        return move_credentials_to_environment(self.tracking_uri or f"{SQLITE}{home() / 'mlflow.db'}")
+        return move_credentials_to_environment(self.tracking_uri or sqlite_url(home() / "mlflow.db"))
 
     @property
     def is_server(self) -> bool:
         return self.uri.startswith(("http://", "https://"))
+
+    @property
+    def artifact_root(self) -> str:
+        """Unless a server chooses it. MLflow's own default follows the working directory."""
+        return self.artifact_location or file_url(home() / "artifacts")
 
     def prepare(self) -> None:
         """Make sure that the store is there. This does not import MLflow, so it can run beside that import."""
         require_reachable("MLflow", self.uri, "Start it, or correct MLFLOW_TRACKING_URI or mlflow.yaml.")
         if self.uri.startswith("postgresql://") and not (find_spec("psycopg") or find_spec("psycopg2")):
             raise InputError("PostgreSQL needs a driver. Install fewlabel with its `postgres` extra.")
+        if (self.artifact_location or "").startswith("s3:") and not find_spec("boto3"):
+            raise InputError("An S3 artifact store needs boto3. Install fewlabel with its `s3` extra.")
         if self.uri.startswith(SQLITE):
-            _migrate_sqlite(Path(self.uri.removeprefix(SQLITE)), ours=not self.tracking_uri)
+            with lock("mlflow-store"):
+                _migrate_sqlite(database := _sqlite_file(self.uri), ours=not self.tracking_uri)
+                follow_move(database, self.artifact_root)
 
 
 class Store:
@@ -95,14 +108,15 @@ class Store:
         return local_url(Ports.remembered().mlflow)
 
     def run_url(self, run: Run) -> str:
-        return f"{self.ui}/#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
+        return f"{self.ui}/#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}?{TRAINING_QUERY}"
+
+    def table_url(self, experiment_id: str) -> str:
+        return f"{self.ui}/#/experiments/{experiment_id}/runs?{TRAINING_QUERY}"
 
     def experiment_id(self, name: str | None = None) -> str:
         """The experiment of this name, or the configured one. It is created if need be."""
         name = name or self.config.experiment
-        location = self.config.artifact_location
-        if location is None and not self.config.is_server:
-            location = (home() / "artifacts").as_uri()  # MLflow's own default follows the working directory
+        location = self.config.artifact_location if self.config.is_server else self.config.artifact_root
         if (experiment := self.client.get_experiment_by_name(name)) is None:
             try:
                 return self.client.create_experiment(name, location, TRAINING_VIEW)
@@ -136,30 +150,33 @@ def _all_pages(search: Callable[..., Any]) -> Iterator[Any]:
         yield from (page := search(page_token=page.token))
 
 
+def _sqlite_file(uri: str) -> Path:
+    return Path(unquote(uri.removeprefix(SQLITE).partition("?")[0]))
+
+
 def _migrate_sqlite(database: Path, ours: bool) -> None:
     """Create a database whole or not at all, and upgrade our own when MLflow has been."""
     stamp, current = home() / "mlflow-migrated-by", version("mlflow")
-    with lock("mlflow-store"):
-        if not database.exists():
-            database.parent.mkdir(parents=True, exist_ok=True)
-            draft = database.with_name(f"{database.name}.{os.getpid()}.draft")
-            try:
-                _upgrade(draft)
-                with closing(sqlite3.connect(draft)) as connection:
-                    connection.execute("PRAGMA journal_mode=WAL")  # so that readers do not block a run
-                draft.replace(database)
-            finally:
-                draft.unlink(missing_ok=True)
-        elif not ours or (stamp.exists() and stamp.read_text() == current):
-            return
-        else:
-            _upgrade(database)
-        if ours:
-            stamp.write_text(current)
+    if not database.exists():
+        database.parent.mkdir(parents=True, exist_ok=True)
+        draft = database.with_name(f"{database.name}.{os.getpid()}.draft")
+        try:
+            _upgrade(draft)
+            with closing(sqlite3.connect(draft)) as connection:
+                connection.execute("PRAGMA journal_mode=WAL")  # so that readers do not block a run
+            draft.replace(database)
+        finally:
+            draft.unlink(missing_ok=True)
+    elif not ours or (stamp.exists() and stamp.read_text() == current):
+        return
+    else:
+        _upgrade(database)
+    if ours:
+        stamp.write_text(current)
 
 
 def _upgrade(database: Path) -> None:
-    command = [sys.executable, "-P", "-m", "mlflow", "db", "upgrade", f"{SQLITE}{database}"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    command = [sys.executable, "-P", "-m", "mlflow", "db", "upgrade", sqlite_url(database)]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
     if done.returncode:
         raise RuntimeError(f"MLflow could not set up {database}: {done.stderr.strip().rpartition(chr(10))[2]}")

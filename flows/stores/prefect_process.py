@@ -10,11 +10,10 @@ import socket
 import sys
 from importlib.metadata import version
 
-lazy import uvicorn
-
-from flows.stores.children import end_with_parent, write_output_to
+from flows.stores.children import await_start, end_with_parent, write_output_to
 from flows.stores.home import LOOPBACK, home, lock, log_file
 from flows.stores.prefect_internals import migrate_database, server_app
+lazy from flows.stores.guard import guarded_server
 
 
 def migrate_store() -> None:
@@ -33,18 +32,18 @@ def migrate_store() -> None:
 
 
 def main(port: int) -> None:
-    told_to_start = end_with_parent()
+    end_with_parent()
     gc.disable()  # importing makes millions of objects and no garbage
     app = server_app()
     gc.freeze()
     gc.enable()
-    told_to_start.wait()
+    await_start()
     with os.fdopen(os.dup(1), "w") as parent:
         write_output_to(log_file("prefect"))
         listener = socket.create_server((LOOPBACK, port))
         migrate_store()
         print(listener.getsockname()[1], file=parent)
-    uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_keep_alive=300)).run([listener])
+    guarded_server(app).run([listener])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Point Prefect at a server: the configured one, that of `fewlabel up`, or a private one for this command."""
 
-import subprocess
+import secrets
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -12,11 +12,9 @@ lazy from prefect import get_client, settings
 lazy from prefect.client.schemas.filters import TaskRunFilter, TaskRunFilterId
 
 from flows.stores.addresses import require_reachable, without_credentials
-from flows.stores.children import child, tell_to_start
-from flows.stores.home import Ports, home, local_url, lock, log_file
+from flows.stores.children import Child, child, last_words, tell_to_start
+from flows.stores.home import Ports, home, local_url, lock, sqlite_url
 from flows.stores.prefect_internals import send_pending_records
-
-type Standby = subprocess.Popen[str]
 
 RECORDING_TIMEOUT_SECONDS = 60
 SERVER_SETTINGS = {
@@ -28,11 +26,11 @@ SERVER_SETTINGS = {
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "1",
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.2",
-    # By default any web page that the user has open could start a flow run.
-    "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": "http://localhost.invalid",
 }
 IDLE_SERVICES = "SCHEDULER LATE_RUNS CANCELLATION_CLEANUP FOREMAN PAUSE_EXPIRATIONS REPOSSESSOR TRIGGERS"
+SECRET = f"fewlabel:{secrets.token_urlsafe()}"  # the machine's other accounts share loopback
 PRIVATE_SETTINGS = {
+    "PREFECT_SERVER_API_AUTH_STRING": SECRET,
     "PREFECT_SERVER_UI_ENABLED": "false",
     **{f"PREFECT_SERVER_SERVICES_{service}_ENABLED": "false" for service in IDLE_SERVICES.split()},
 }
@@ -40,23 +38,23 @@ PRIVATE_SETTINGS = {
 _expected_task_runs: set[UUID] = set()
 
 
-def standby(port: int = 0, overrides: Mapping[str, str] = PRIVATE_SETTINGS) -> AbstractContextManager[Standby]:
+def standby(port: int = 0, overrides: Mapping[str, str] = PRIVATE_SETTINGS) -> AbstractContextManager[Child]:
     """A process that is ready to become a server. Until `start`, it listens nowhere and opens no store."""
     folder = home() / "prefect"
     store = {
         "PREFECT_HOME": str(folder),
         "PREFECT_PROFILE": "ephemeral",
-        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{folder / 'prefect.db'}",
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": sqlite_url(folder / "prefect.db", "sqlite+aiosqlite"),
     }
     return child("flows.stores.prefect_process", str(port), env={**SERVER_SETTINGS, **overrides, **store})
 
 
-def start(process: Standby) -> str:
+def start(process: Child) -> str:
     """Turn a standby into a server, and return the address of its API."""
     assert process.stdout
     tell_to_start(process)
     if not (port := process.stdout.readline()):
-        raise RuntimeError(f"The Prefect server did not start. Its log is {log_file('prefect')}.")
+        raise RuntimeError(f"The Prefect server did not start. {last_words(process, 'prefect')}")
     return f"{local_url(int(port))}/api"
 
 
@@ -77,13 +75,14 @@ def stack_is_up() -> bool:
 
 
 @contextmanager
-def prefect_api(process: Standby) -> Iterator[None]:
+def prefect_api(process: Child) -> Iterator[None]:
     """Flows that are called in the block report to a server, which holds all of their records when it ends."""
     configured = configured_api()
     private = not (configured or stack_is_up())
     if not private:
         process.kill()
-    with using_api(start(process) if private else configured or f"{local_url(Ports.remembered().prefect)}/api"):
+    url = start(process) if private else configured or f"{local_url(Ports.remembered().prefect)}/api"
+    with using_api(url, SECRET if private else None):
         try:
             yield
         finally:
@@ -93,10 +92,12 @@ def prefect_api(process: Standby) -> Iterator[None]:
 
 
 @contextmanager
-def using_api(url: str) -> Iterator[None]:
+def using_api(url: str, secret: str | None = None) -> Iterator[None]:
     updates: dict[Any, str] = {settings.PREFECT_API_URL: url}
     if url != settings.get_current_settings().api.url:
         updates[settings.PREFECT_UI_URL] = local_url(Ports.remembered().prefect)
+    if secret:
+        updates[settings.PREFECT_API_AUTH_STRING] = secret
     with settings.temporary_settings(updates):
         yield
 

@@ -11,6 +11,7 @@ from typing import Self
 
 import numpy as np
 from mlflow import MlflowException
+from prefect import get_client
 
 from flows.pipeline import liveness, tags
 from flows.pipeline.record import Record
@@ -18,7 +19,7 @@ from flows.stores.home import lock
 from flows.stores.mlflow_store import Store
 from flows.study.cells import Cell
 from flows.study.settings import StudySettings
-from flows.teams.sweeping import mark_crashed
+from flows.teams.sweeping import end_flow_run
 from ssl_core.evaluation.measurement import Measurement, further_scores
 
 STUDY_KEY, CELL_KEY = "fewlabel.study_key", "fewlabel.cell_key"  # hashes keep the user's text out of queries
@@ -45,7 +46,8 @@ class StudyRecord(Record):
             if (run := next(store.search(f"tags.`{STUDY_KEY}` = '{key}'", [experiment_id]), None)) is None:
                 return cls(store, store.client.create_run(experiment_id, None, ours, study.name[:NAME_LENGTH]))
         (record := cls(store, run)).take_over(ours)
-        mark_crashed(run.data.tags.get(tags.FLOW_RUN))
+        with get_client(sync_client=True) as prefect:
+            end_flow_run(prefect, run.data.tags.get(tags.FLOW_RUN))
         return record
 
     def how_to_go_on(self, error: BaseException) -> str:

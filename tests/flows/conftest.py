@@ -7,7 +7,7 @@ from prefect import get_client
 from projects import ROOT, Project, assays
 
 from flows.stores.mlflow_store import Store
-from flows.stores.prefect_server import standby, start, using_api
+from flows.stores.prefect_server import PRIVATE_SETTINGS, standby, start, using_api
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +29,7 @@ def empty_home(tmp_path_factory):
 def bare_project(tmp_path, monkeypatch):
     """The working folder: it holds `assays.csv`, and no stores yet."""
     monkeypatch.chdir(tmp_path)
-    for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "FEWLABEL_HOME", "FEWLABEL_DEBUG", "FEWLABEL_TRUST"):
+    for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "FEWLABEL_HOME", "FEWLABEL_PROJECT", "FEWLABEL_TRUST"):
         monkeypatch.setenv(name, "")
         monkeypatch.delenv(name)
     monkeypatch.setenv("SABOTAGE", str(tmp_path / "orders"))
@@ -51,7 +51,7 @@ def prefect_url(empty_home, tmp_path_factory):
     home = shutil.copytree(empty_home, tmp_path_factory.mktemp("server") / "home")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FEWLABEL_HOME", str(home))
-        server = standby()
+        server = standby(overrides={name: value for name, value in PRIVATE_SETTINGS.items() if "AUTH" not in name})
         patch.undo()
     with server as process:
         yield start(process)

@@ -42,7 +42,7 @@ def test_every_way_to_a_model_gives_the_answers_of_the_run(project):
     port = free_port()
     serve = ["-m", "mlflow", "models", "serve", "-m", "out/model", "--env-manager", "local", "-p", port]
     with background(sys.executable, *serve, env={"PATH": f"{FEWLABEL.parent}:/usr/bin:/bin", "DO_NOT_TRACK": "1"}):
-        await_answer(f"http://127.0.0.1:{port}/ping", "serve")
+        await_answer(f"http://127.0.0.1:{port}/ping")
         body = json.dumps({"dataframe_records": new.to_dict("records")}).encode()
         with urlopen(
             Request(f"http://127.0.0.1:{port}/invocations", body, {"Content-Type": "application/json"})

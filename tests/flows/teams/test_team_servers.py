@@ -24,7 +24,7 @@ def mlflow_server(port):
     options = ["--backend-store-uri", DATABASE, "--artifacts-destination", "proxied", "--workers", 1, "--port", port]
     env = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     with background(sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", *options, env=env):
-        await_answer(f"http://127.0.0.1:{port}/health", "mlflow")
+        await_answer(f"http://127.0.0.1:{port}/health")
         yield
 
 
