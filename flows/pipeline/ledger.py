@@ -5,23 +5,21 @@ Each stage writes its artifacts, then its metrics, then a tag that commits it. A
 
 import hashlib
 import json
-import math
 import re
 import tempfile
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
-from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.entities import Run
 
 from flows.pipeline import liveness, tags
 from flows.pipeline.out_folder import SUMMARY
+from flows.pipeline.record import Record
 from flows.settings import RunSettings
-from flows.stores.home import lock
 from flows.stores.mlflow_store import Store
 from ssl_core.errors import LISTED_NAMES, DamagedFileError, InputError, unknown_name
 from ssl_core.persistence.archive import save_model
@@ -30,19 +28,16 @@ from ssl_core.stages import Checkpoint, load_checkpoint
 INPUT, ITERATIONS, CHECKPOINT = "input", "iterations", "checkpoint.zip"
 
 
-class Ledger:
-    """Reads and writes one MLflow run. Every write may be repeated."""
+class Ledger(Record):
+    """The record of a `fewlabel run`."""
 
     def __init__(self, store: Store, run: Run) -> None:
-        self.store, self.run, self.id = store, run, run.info.run_id
-        self.tags: dict[str, str] = dict(run.data.tags)
+        super().__init__(store, run)
         if int(self.tags[tags.FORMAT]) > tags.FORMAT_VERSION:
             raise InputError(f"Run {self.id} was made by a newer fewlabel. Upgrade to it.")
         n_parts = sum(name.startswith(tags.SETTINGS) for name in self.tags)
         stored = "".join(self.tags[f"{tags.SETTINGS}{part}"] for part in range(n_parts))
         self.settings = RunSettings.model_validate_json(stored)
-        self._logged: dict[str, set[int]] = {}
-        self._first_logged_at: dict[int, int] = {}
 
     @classmethod
     def create(cls, store: Store, settings: RunSettings, extra_tags: Mapping[str, str] = {}) -> Self:
@@ -80,7 +75,7 @@ class Ledger:
             raise InputError(f"Run {self.id} holds no copy of its input. Start a new run.")
         if not 0 <= iteration <= self.last_iteration + 1:
             raise InputError(f"Run {self.id} reached iteration {self.last_iteration}. Choose one up to that.")
-        links = {tags.RERUN_OF: self.id, tags.FROM_ITERATION: str(iteration), "mlflow.parentRunId": self.id}
+        links = {tags.RERUN_OF: self.id, tags.FROM_ITERATION: str(iteration), tags.PARENT: self.id}
         branch = Ledger.create(self.store, self.settings.model_copy(update={"out": None}), links)
         with self.downloaded(INPUT) as folder:
             branch.upload(folder)
@@ -97,57 +92,10 @@ class Ledger:
         """The last one that is committed, or -1."""
         return int(self.tags.get(tags.ITERATION, -1))
 
-    def require_stopped(self) -> None:
-        if liveness.is_alive(self.store.client.get_run(self.id)):
-            raise InputError(f"Run {self.id} is still running. Wait for it, or stop it first.")
-
-    def take_over(self, extra_tags: Mapping[str, str]) -> None:
-        """Become the owner of a run that has stopped."""
-        with lock("take-over"):
-            self.require_stopped()
-            self.tag({**liveness.ownership(), tags.ERROR: "", **extra_tags})
-            self.store.client.update_run(self.id, "RUNNING")
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        try:
-            with liveness.running(self.store.client, self.id):
-                yield
-        except BaseException as error:
-            if self.last_iteration >= 0 or not isinstance(error, InputError):
-                error.add_note(f"To go on from the last finished iteration: fewlabel resume {self.id}")
-            raise
-
-    def tag(self, values: Mapping[str, str]) -> None:
-        self.store.client.log_batch(self.id, tags=[RunTag(name, value) for name, value in values.items()])
-        self.tags |= values
-
-    def log_params(self, values: Mapping[str, Any]) -> None:
-        new = [Param(name, str(value)) for name, value in values.items() if name not in self.run.data.params]
-        self.store.client.log_batch(self.id, params=new)
-
-    def log_metrics(self, values: Mapping[str, float], step: int = 0) -> None:
-        """MLflow doubles a point that comes again at another time, so skip an earlier life's and keep our time."""
-        timestamp = self._first_logged_at.setdefault(step, int(time.time() * 1000))
-        new = {name: value for name, value in values.items() if math.isfinite(value) and step not in self._steps(name)}
-        self.store.client.log_batch(self.id, [Metric(name, value, timestamp, step) for name, value in new.items()])
-
-    def _steps(self, metric: str) -> set[int]:
-        if metric in self.run.data.metrics and metric not in self._logged:
-            self._logged[metric] = {point.step for point in self.store.client.get_metric_history(self.id, metric)}
-        return self._logged.get(metric, set())
-
-    def upload(self, source: Path, folder: str | None = None) -> None:
-        """Put a file or a folder into the run's `folder`, under its own name."""
-        if source.is_dir():
-            self.store.client.log_artifacts(self.id, str(source), f"{folder}/{source.name}" if folder else source.name)
-        else:
-            self.store.client.log_artifact(self.id, str(source), folder)
-
-    @contextmanager
-    def downloaded(self, artifact: str) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory() as scratch:
-            yield Path(self.store.client.download_artifacts(self.id, artifact, scratch))
+    def how_to_go_on(self, error: BaseException) -> str | None:
+        if self.last_iteration < 0 and isinstance(error, InputError):
+            return None
+        return f"To go on from the last finished iteration: fewlabel resume {self.id}"
 
     def summary(self) -> dict[str, Any]:
         with self.downloaded(SUMMARY) as file:

@@ -6,7 +6,6 @@ import string
 from prefect.artifacts import create_link_artifact, create_markdown_artifact
 
 from flows.pipeline import tags
-from flows.pipeline.ledger import Ledger
 from flows.pipeline.record import Record
 from flows.stores.prefect_server import flow_run_url
 from ssl_core.summary import Summary, summaries
@@ -14,13 +13,13 @@ from ssl_core.summary import Summary, summaries
 MLFLOW_DESCRIPTION = "mlflow.note.content"
 
 
-def link_runs(ledger: Record | Ledger) -> None:
+def link_runs(ledger: Record) -> None:
     url = flow_run_url(ledger.tags[tags.FLOW_RUN])
     ledger.tag({tags.FLOW_RUN_URL: url, MLFLOW_DESCRIPTION: f"[This run in Prefect]({url})"})
     create_link_artifact(ledger.store.run_url(ledger.run), f"MLflow run {ledger.id}", key="mlflow-run")
 
 
-def show_verdict(ledger: Ledger, summary: Summary) -> None:
+def show_verdict(ledger: Record, summary: Summary) -> None:
     title = f"Verdict: {ledger.tags[tags.VERDICT]}"
     sentences = [
         text for of in summaries(summary) for text in (f"{of['target']}: {of['verdict_sentence']}", *of["notes"])

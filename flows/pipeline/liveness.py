@@ -17,7 +17,6 @@ from mlflow import MlflowClient
 from mlflow.entities import Run
 
 from flows.pipeline import tags
-from flows.stores.addresses import without_credentials
 from flows.stores.children import is_running
 
 HEARTBEAT_SECONDS = 20
@@ -73,21 +72,6 @@ def doubt(client: MlflowClient, run: Run) -> bool:
 def status_of(run: Run) -> str:
     """running, finished, failed or killed."""
     return "killed" if run.info.status == "RUNNING" and not is_alive(run) else run.info.status.lower()
-
-
-@contextmanager
-def running(client: MlflowClient, run_id: str) -> Iterator[None]:
-    """The run is seen to be alive during the block, and ends with it as finished, failed or killed."""
-    try:
-        with heartbeat(client, run_id):
-            yield
-    except BaseException as error:
-        with suppress(Exception):  # the store may be what failed, and the first error is the one to show
-            reason = without_credentials(str(error) or type(error).__name__)
-            client.set_tag(run_id, tags.ERROR, reason[: tags.VALUE_LENGTH])
-            client.set_terminated(run_id, "FAILED" if isinstance(error, Exception) else "KILLED")
-        raise
-    client.set_terminated(run_id)
 
 
 @contextmanager
