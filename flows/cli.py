@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -12,6 +13,7 @@ from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from ssl_core.errors import InputError
 lazy import flows.commands.predict
@@ -25,7 +27,6 @@ lazy from flows.settings import load_settings
 lazy from flows.stores.addresses import without_credentials
 lazy from flows.stores.mlflow_store import Store
 lazy from flows.yaml_files import parse_value
-lazy from ssl_core.settings import Reading, validate
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 GC_THRESHOLD = 200_000  # the libraries make millions of objects on import, and hardly any garbage
@@ -38,6 +39,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Of a flag that takes one value, the last would silently win."""
+        for flag, count in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+            if count > 1 and not flag.multiple:
+                ctx.fail(f"{'/'.join([*flag.opts, *flag.secondary_opts])} is given {count} times. It takes one value.")
+        return super().parse_args(ctx, args)
 
 
 def command(*groups: Mapping[str, Any]) -> Callable[[Callable[..., None]], object]:
@@ -59,7 +69,7 @@ def command(*groups: Mapping[str, Any]) -> Callable[[Callable[..., None]], objec
         own = [each for each in signature(function).parameters.values() if each.kind != Parameter.VAR_KEYWORD]
         more = [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=shared[name]) for name in shared]
         explained.__signature__ = Signature([*own, *more])  # type: ignore[attr-defined]
-        return app.command()(explained)
+        return app.command(cls=_Command)(explained)
 
     return add
 
@@ -79,15 +89,22 @@ def _flag(metavar: str, help: str, kind: Any = str, *names: str) -> Any:
     return Annotated[kind | None, Option(*names, metavar=metavar, help=help, show_default=False)]
 
 
+DATA = "A file, several to stack, or a database's URL."
 TARGET = {
-    "target": _flag("COL", "The column to fill in."),
+    "target": _flag("COL", "The column to fill in. May be repeated.", list[str]),
     "task": _flag("regression|classification", "By default, the target's values decide."),
 }
 LEARNING = {
-    "method": _flag("NAME", "auto (the default), mssra, graph, co_em_svm, ..."),
+    "method": _flag("NAME", "auto (the default), mssra, graph, co_em_svm, ..., or package.Class."),
     "assignments": _flag("KEY=VALUE", "A parameter of the method.", list[str], "--set"),
     "ratio": _flag("R", "Run an experiment that keeps this share of the labels.", float),
     "seed": _flag("N", "The seed of all randomness.", int),
+    "level": _flag("SHARE", "The intervals' coverage, 0.9 by default.", float),
+    "positive": _flag("CLASS", "The class that matters. By default, one that is rare."),
+    "metric": _flag("NAME", "What to score and decide by, such as mae, balanced_accuracy or f1."),
+    "by": _flag("COL", "Give the target's mean for each value of this column."),
+    "weight": _flag("COL", "The column that says how much each label counts."),
+    "encoder": _flag("NAME", "A sentence-transformers model for the text columns, by hub name or folder."),
     "group": _flag("COL", "Keep rows that share this column's value in one fold."),
     "time": _flag("COL", "Validate on rows that are later in this column."),
     "views": _flag("COL,COL", "The columns or patterns of one view. Give it twice.", list[str], "--view"),
@@ -96,7 +113,7 @@ LEARNING = {
 COLUMNS = {
     "drop": _flag("COL", "A column that is not a feature. May be repeated.", list[str]),
     "id": _flag("COL", "A column that identifies rows. May be repeated.", list[str]),
-    "types": _flag("COL=TYPE", "Read a column as number, category, date, text or identifier.", list[str], "--type"),
+    "types": _flag("COL=TYPE", "One of number, category, date, text, vector and identifier.", list[str], "--type"),
 }
 READING = {
     "sheet": _flag("NAME", "The workbook's sheet."),
@@ -106,19 +123,21 @@ READING = {
     "encoding": _flag("NAME", "The text encoding, such as cp1251."),
     "header": _flag("ROW", "The row that holds the column names, or 0 if none does.", int),
 }
+QUERY = {"query": _flag("SQL", "The query that gives the table, where the data is a database's URL.")}
+LABELS = {"labels": _flag("FILE", "A second table that holds the target, joined on --id.")}
 PARAMS = {"params": _flag("FILE", "A YAML file of settings. Flags override it.", Path)}
 OUT = {"out": _flag("DIR", "The folder for the outputs.", Path)}
 DASK = {"dask": _flag("ADDRESS", "Work on this Dask cluster.")}
 TRUST = {"trust": _flag("MODULE", "Load a model that holds this module's estimators.", list[str])}
 
 
-@command(TARGET, OUT, PARAMS, LEARNING, COLUMNS, READING)
+@command(TARGET, OUT, PARAMS, QUERY, LABELS, LEARNING, COLUMNS, READING)
 def run(
-    data: Annotated[Path | None, Argument(help="The table. With none, a demo runs.", show_default=False)] = None,
+    data: Annotated[list[str] | None, Argument(help=f"{DATA} With none, a demo runs.", show_default=False)] = None,
     **flags: Any,
 ) -> None:
     """Fill in a table's blank targets, save a model, and give the verdict."""
-    flows.commands.run.run(_settings(data=data, **flags))
+    flows.commands.run.run(_settings(data=data or None, **flags))
 
 
 @command(OUT)
@@ -131,16 +150,16 @@ def resume(
     flows.commands.run.resume(run_id, from_iteration, **flags)
 
 
-@command(TRUST, DASK, READING)
+@command(QUERY, TRUST, DASK, READING)
 def predict(
     model: Annotated[str, Argument(help="A model folder, a run id, or models:/NAME@champion.")],
-    data: Annotated[Path, Argument(help="The new rows.")],
+    data: Annotated[list[str], Argument(help=f"The new rows. {DATA}")],
     out: Annotated[Path, Option(metavar="FILE", help="Where to write them, answered: .csv, .xlsx or .parquet.")],
     **flags: Any,
 ) -> None:
     """Answer new rows with a saved model."""
     trust, dask = flags.pop("trust", []), flags.pop("dask", None)
-    flows.commands.predict.predict(model, data, out, validate(Reading, flags).read_options, trust, dask)
+    flows.commands.predict.predict(model, _settings(data=data, **flags), out, trust, dask)
 
 
 @command(TARGET, COLUMNS, READING)
@@ -189,10 +208,14 @@ def _settings(params: Path | None = None, assignments: list[str] | None = None, 
 
 
 def _pairs(flag: str, assignments: list[str]) -> dict[str, str]:
-    for assignment in assignments:
-        if "=" not in assignment:
-            raise InputError(f"{flag} takes NAME=VALUE, and {assignment!r} has no equals sign.")
-    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in assignments)}
+    pairs: dict[str, str] = {}
+    for name, equals, value in (assignment.partition("=") for assignment in assignments):
+        if not equals:
+            raise InputError(f"{flag} takes NAME=VALUE, and {name!r} has no equals sign.")
+        if name.strip() in pairs:
+            raise InputError(f"{flag} is given {name.strip()!r} twice. Keep one.")
+        pairs[name.strip()] = value
+    return pairs
 
 
 def main() -> None:

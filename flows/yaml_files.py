@@ -10,7 +10,15 @@ from ssl_core.errors import InputError, unknown_name
 
 
 class _Loader(yaml.SafeLoader):
-    """Reads 1e-3 as the number that people mean by it. YAML 1.1 would want 1.0e-3."""
+    """Reads 1e-3 as the number that people mean by it, and lets no key silently replace an earlier one."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode) and key.value != "<<"):
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
+            seen.add(key.value)
+        return node
 
 
 _Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]*\d[eE][-+]?\d+$"), "-+.0123456789")

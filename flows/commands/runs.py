@@ -4,7 +4,7 @@ from itertools import islice
 
 from flows.pipeline import tags
 from flows.stores.mlflow_store import Store
-from flows.teams.history import PastRun
+from flows.teams.history import PastRun, worth_resuming
 
 HEADINGS = ("Run", "Started", "State", "Name", "Method", "Error", "Verdict")
 
@@ -19,11 +19,12 @@ def list_runs(limit: int) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths, strict=False)).rstrip())
-    if stopped := next((run for run in runs if run.is_resumable), None):
+    if stopped := next(worth_resuming(store, runs), None):
         print(f"\nTo go on with the latest run that stopped: fewlabel resume {stopped.id}")
 
 
 def _cells(run: PastRun) -> tuple[str, ...]:
-    error = f"{run.metrics['error']:.4g}" if "error" in run.metrics else ""
-    name = "".join(filter(str.isprintable, run.job))
-    return run.id, f"{run.started.astimezone():%Y-%m-%d %H:%M}", run.status, name, run.method, error, run.verdict
+    error = ", ".join(f"{target.metrics['error']:.4g}" for target in run.targets if "error" in target.metrics)
+    verdict = ", ".join(target.verdict for target in run.targets)
+    name = "".join(filter(str.isprintable, run.job)) + " (experiment)" * run.is_experiment
+    return run.id, f"{run.started.astimezone():%Y-%m-%d %H:%M}", run.status, name, run.method, error, verdict

@@ -13,9 +13,10 @@ from prefect import get_client
 from prefect.client.orchestration import SyncPrefectClient
 
 from flows import progress
-from flows.commands.run import check
 from flows.dashboard.server import dashboard_server
 from flows.dashboard.site import latest_change, write_site
+from flows.pipeline.inputs import forget_reading, read_inputs
+from flows.pipeline.out_folder import require_writable
 from flows.settings import RunSettings, load_settings
 from flows.stores.addresses import without_credentials
 from flows.stores.home import home, local_url, lock, project_folder
@@ -25,17 +26,18 @@ from flows.teams import stack
 from flows.teams.deployments import deployment_of, with_fixed_out_folder
 from flows.teams.sweeping import mark_killed_runs, stop_cancelled_runs
 from ssl_core.errors import InputError
-from ssl_core.persistence.trust import trusted_modules
+from ssl_core.persistence.trust import import_only_trusted, trusted_modules
 
 WATCH_SECONDS = 2
 
 
 def up(params_files: list[Path], trust: list[str]) -> None:
-    all_settings = _checked_settings(params_files)
     os.environ.update(  # the servers and the scheduled runs start in other folders
         FEWLABEL_PROJECT=str(project_folder()),
         FEWLABEL_TRUST=" ".join([*trust, *trusted_modules()]),
     )
+    import_only_trusted()
+    all_settings = _checked_settings(params_files)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as running:
@@ -50,12 +52,15 @@ def up(params_files: list[Path], trust: list[str]) -> None:
 
 def _checked_settings(params_files: list[Path]) -> list[RunSettings]:
     all_settings = [with_fixed_out_folder(load_settings(file)) for file in params_files]
-    for name, count in Counter(settings.job for settings in all_settings).items():
-        if count > 1:
-            raise InputError(f"{count} params files are called {name!r}. Give each its own `name:`.")
+    for key, values in [("name", [of.job for of in all_settings]), ("out", [of.out for of in all_settings])]:
+        for value, count in Counter(values).items():
+            if count > 1:
+                raise InputError(f"{count} params files have the {key} {value!r}. Give each its own `{key}:`.")
     for settings in all_settings:
         deployment_of(settings)
-        check(settings)
+        read_inputs(settings).rehearse()
+        require_writable(Path(str(settings.out)))
+    forget_reading()
     return all_settings
 
 

@@ -3,7 +3,6 @@
 Each stage writes its artifacts, then its metrics, then a tag that commits it. A resumed run repeats what has no tag.
 """
 
-import hashlib
 import json
 import re
 import tempfile
@@ -19,13 +18,14 @@ from mlflow.entities import Run
 from flows.pipeline import liveness, tags
 from flows.pipeline.out_folder import SUMMARY
 from flows.pipeline.record import Record
+from flows.pipeline.tags import INPUT, ITERATIONS
 from flows.settings import RunSettings
 from flows.stores.mlflow_store import Store
 from ssl_core.errors import LISTED_NAMES, DamagedFileError, InputError, unknown_name
-from ssl_core.persistence.archive import save_model
-from ssl_core.stages import Checkpoint, load_checkpoint
+lazy from ssl_core.persistence.archive import save_model
+lazy from ssl_core.stages import Checkpoint, load_checkpoint
 
-INPUT, ITERATIONS, CHECKPOINT = "input", "iterations", "checkpoint.zip"
+CHECKPOINT = "checkpoint.zip"
 
 
 class Ledger(Record):
@@ -40,7 +40,7 @@ class Ledger(Record):
         self.settings = RunSettings.model_validate_json(stored)
 
     @classmethod
-    def create(cls, store: Store, settings: RunSettings, extra_tags: Mapping[str, str] = {}) -> Self:
+    def create(cls, store: Store, settings: RunSettings, name: str, extra_tags: Mapping[str, str] = {}) -> Self:
         """The settings go in with the run itself, so that no run exists that cannot be resumed."""
         text = settings.model_dump_json()
         parts = [text[start : start + tags.VALUE_LENGTH] for start in range(0, len(text), tags.VALUE_LENGTH)]
@@ -48,13 +48,13 @@ class Ledger(Record):
             tags.FORMAT: str(tags.FORMAT_VERSION),
             tags.KIND: "run",
             tags.JOB: settings.job,
-            tags.JOB_KEY: job_key(settings),
+            tags.JOB_KEY: settings.job_key(),
             tags.LEARNING_KEY: settings.learning_key(),
             **{f"{tags.SETTINGS}{number}": part for number, part in enumerate(parts)},
             **liveness.ownership(),
+            **({tags.IS_EXPERIMENT: "yes"} if settings.is_experiment else {}),
             **extra_tags,
         }
-        name = settings.title
         return cls(store, store.client.create_run(store.experiment_id(settings.experiment), None, run_tags, name))
 
     @classmethod
@@ -76,7 +76,9 @@ class Ledger(Record):
         if not 0 <= iteration <= self.last_iteration + 1:
             raise InputError(f"Run {self.id} reached iteration {self.last_iteration}. Choose one up to that.")
         links = {tags.RERUN_OF: self.id, tags.FROM_ITERATION: str(iteration), tags.PARENT: self.id}
-        branch = Ledger.create(self.store, self.settings.model_copy(update={"out": None}), links)
+        links |= {tags.FORMAT: self.tags[tags.FORMAT], tags.READ_AT: str(self.read_at)}
+        name = f"{self.run.info.run_name} · from iteration {iteration}"
+        branch = Ledger.create(self.store, self.settings.model_copy(update={"out": None}), name, links)
         with self.downloaded(INPUT) as folder:
             branch.upload(folder)
         branch.tag({tags.FINGERPRINT: self.tags[tags.FINGERPRINT]})
@@ -92,6 +94,11 @@ class Ledger(Record):
         """The last one that is committed, or -1."""
         return int(self.tags.get(tags.ITERATION, -1))
 
+    @property
+    def read_at(self) -> float:
+        """When it read its data."""
+        return float(self.tags.get(tags.READ_AT, self.run.info.start_time / 1000))
+
     def how_to_go_on(self, error: BaseException) -> str | None:
         if self.last_iteration < 0 and isinstance(error, InputError):
             return None
@@ -101,12 +108,14 @@ class Ledger(Record):
         with self.downloaded(SUMMARY) as file:
             return json.loads(file.read_bytes())
 
-    def of_target(self, number: int, metrics: Mapping[str, float]) -> dict[str, float]:
+    def metric_prefix(self, number: int) -> str:
         """With several targets, each one's metrics are named after it, as far as MLflow allows its letters."""
         if len(self.settings.targets) == 1:
-            return dict(metrics)
-        prefix = re.sub(r"[^\w -]", "_", f"{number + 1} {self.settings.targets[number]}"[:100])
-        return {f"{prefix}/{name}": value for name, value in metrics.items()}
+            return ""
+        return re.sub(r"[^\w -]", "_", f"{number + 1} {self.settings.targets[number]}"[:100]) + "/"
+
+    def of_target(self, number: int, metrics: Mapping[str, float]) -> dict[str, float]:
+        return {self.metric_prefix(number) + name: value for name, value in metrics.items()}
 
     def commit(self, checkpoint: Checkpoint, labeled_sets: Mapping[int, pd.DataFrame]) -> None:
         """`labeled_sets` are by the number of their target."""
@@ -138,8 +147,3 @@ class Ledger(Record):
 
 def labeled_set_name(target: int) -> str:
     return f"labeled-{target + 1}.parquet" if target else "labeled.parquet"
-
-
-def job_key(settings: RunSettings) -> str:
-    """Equal for the runs that form one history."""
-    return hashlib.sha256(repr((settings.job, settings.target)).encode()).hexdigest()[:32]

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import Any
 
@@ -69,9 +70,16 @@ def doubt(client: MlflowClient, run: Run) -> bool:
     return is_silent
 
 
-def status_of(run: Run) -> str:
-    """running, finished, failed or killed."""
-    return "killed" if run.info.status == "RUNNING" and not is_alive(run) else run.info.status.lower()
+class Status(StrEnum):
+    SCHEDULED = auto()
+    RUNNING = auto()
+    FINISHED = auto()
+    FAILED = auto()
+    KILLED = auto()
+
+
+def status_of(run: Run) -> Status:
+    return Status.KILLED if run.info.status == "RUNNING" and not is_alive(run) else Status[run.info.status]
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Write and read `model/`: an MLflow model that takes raw rows."""
 
+import stat
 import tempfile
 import warnings
 from collections.abc import Collection
@@ -7,6 +8,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
+lazy import mlflow.pyfunc
+lazy from mlflow.models import ModelSignature, infer_signature
+lazy from mlflow.types.schema import AnyType, ColSpec, Schema
 
 import ssl_core
 from ssl_core.errors import InputError
@@ -16,20 +20,16 @@ from ssl_core.serving import ServedModel
 
 MODEL_FILE = "model.fewlabel"
 IN_FOLDER = f"data/{MODEL_FILE}"
-REQUIREMENTS = ("joblib", "numba", "numpy", "pandas", "pyarrow", "pydantic", "scikit-learn", "scipy", "skops")
+REQUIREMENTS = "mlflow narwhals numba numpy pandas pyarrow pydantic scikit-learn scipy skops"
 
 
 def write_model_folder(folder: Path, model: ServedModel, answers: pd.DataFrame) -> None:
     """The folder carries a copy of `ssl_core`, because no registry has fewlabel for pip to fetch."""
-    import mlflow.pyfunc
-    from mlflow.models import ModelSignature, infer_signature
-    from mlflow.types.schema import AnyType, ColSpec, Schema
-
     # With a fixed type, MLflow refuses whole numbers where it saw decimals, and blanks where it saw whole numbers.
     inputs = Schema([ColSpec(AnyType(), name) for name in model.required])
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         # MLflow asks for an input example, which would put the user's rows in the model.
-        warnings.filterwarnings("ignore", ".*(input example|integer column)")
+        warnings.filterwarnings("ignore", ".*(input example|integer column|codecs.open)")
         save_model(model, file := Path(scratch, MODEL_FILE))
         mlflow.pyfunc.save_model(
             folder,
@@ -37,8 +37,10 @@ def write_model_folder(folder: Path, model: ServedModel, answers: pd.DataFrame) 
             data_path=file,
             code_paths=list(ssl_core.__path__),
             signature=ModelSignature(inputs, infer_signature(answers).inputs),
-            pip_requirements=[f"{name}=={version(name)}" for name in ("mlflow", *REQUIREMENTS)],
+            pip_requirements=[f"{name}=={version(name)}" for name in REQUIREMENTS.split()],
         )
+    for path in folder.rglob("*"):  # the copy of a read-only install could never be replaced
+        path.chmod(path.stat().st_mode | stat.S_IWUSR)
 
 
 def read_model_file(file: Path, trust: Collection[str] = ()) -> ServedModel:

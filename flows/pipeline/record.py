@@ -3,12 +3,13 @@
 import math
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from flows import progress
 from flows.pipeline import liveness, tags
@@ -24,7 +25,7 @@ class Record:
     def __init__(self, store: Store, run: Run) -> None:
         self.store, self.run, self.id = store, run, run.info.run_id
         self.tags: dict[str, str] = dict(run.data.tags)
-        self._logged: dict[str, set[int]] = {}
+        self._logged: dict[str, set[tuple[int, float]]] = {}
         self._first_logged_at: dict[int, int] = {}
 
     def require_stopped(self) -> None:
@@ -80,12 +81,13 @@ class Record:
     def log_metrics(self, values: Mapping[str, float], step: int = 0) -> None:
         """MLflow doubles a point that comes again at another time, so skip an earlier life's and keep our time."""
         timestamp = self._first_logged_at.setdefault(step, int(time.time() * 1000))
-        new = {name: value for name, value in values.items() if math.isfinite(value) and step not in self._steps(name)}
-        self.store.client.log_batch(self.id, [Metric(name, float(new[name]), timestamp, step) for name in new])
+        points = [Metric(name, float(value), timestamp, step) for name, value in values.items() if math.isfinite(value)]
+        self.store.client.log_batch(self.id, [new for new in points if (step, new.value) not in self._earlier(new.key)])
 
-    def _steps(self, metric: str) -> set[int]:
+    def _earlier(self, metric: str) -> set[tuple[int, float]]:
         if metric in self.run.data.metrics and metric not in self._logged:
-            self._logged[metric] = {point.step for point in self.store.client.get_metric_history(self.id, metric)}
+            history = self.store.client.get_metric_history(self.id, metric)
+            self._logged[metric] = {(point.step, point.value) for point in history}
         return self._logged.get(metric, set())
 
     def upload(self, source: Path, folder: str | None = None) -> None:
@@ -94,6 +96,12 @@ class Record:
             self.store.client.log_artifacts(self.id, str(source), f"{folder}/{source.name}" if folder else source.name)
         else:
             self.store.client.log_artifact(self.id, str(source), folder)
+
+    def remove(self, names: Collection[str]) -> None:
+        """Those of these artifacts that the run has."""
+        artifacts = get_artifact_repository(self.run.info.artifact_uri)
+        for name in {file.path for file in artifacts.list_artifacts()}.intersection(names):
+            artifacts.delete_artifacts(name)
 
     @contextmanager
     def downloaded(self, artifact: str) -> Iterator[Path]:

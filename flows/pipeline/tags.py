@@ -1,7 +1,9 @@
-"""The MLflow tags by which a run is found and resumed. They are part of the stored format."""
+"""The MLflow tags and folders by which a run is found and resumed. They are part of the stored format."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 VALUE_LENGTH = 4000  # MLflow cuts longer ones
+
+INPUT, ITERATIONS = "input", "iterations"
 
 FORMAT = "fewlabel.format"
 KIND = "fewlabel.kind"
@@ -11,6 +13,8 @@ JOB = "fewlabel.job"
 JOB_KEY = "fewlabel.job_key"  # a hash, so that the user's text stays out of queries
 IS_EXPERIMENT = "fewlabel.is_experiment"
 OUT = "fewlabel.out"
+DIVERTED = "fewlabel.diverted"  # why `OUT` is not the folder that was asked for
+READ_AT = "fewlabel.read_at"
 PARENT = "mlflow.parentRunId"
 RERUN_OF = "fewlabel.rerun_of"
 FROM_ITERATION = "fewlabel.from_iteration"
@@ -18,6 +22,7 @@ FROM_ITERATION = "fewlabel.from_iteration"
 FINGERPRINT = "fewlabel.fingerprint"  # commits the copy of the input
 ITERATION = "fewlabel.iteration"  # commits an iteration
 VERDICT = "fewlabel.verdict"
+TARGET = "fewlabel.target."  # followed by its number: its name, task and verdict, and how its metrics' names start
 REGISTRATION = "fewlabel.registration"
 PRUNED = "fewlabel.pruned"
 ERROR = "fewlabel.error"

@@ -1,5 +1,6 @@
 """Servers' addresses: keep their credentials out of sight, and fail early if nobody answers."""
 
+import json
 import os
 import re
 import socket
@@ -10,13 +11,34 @@ from ssl_core.errors import InputError
 
 CONNECT_TIMEOUT_SECONDS = 10
 USUAL_PORTS = {"http": 80, "https": 443, "postgresql": 5432}
+DATABASES = "FEWLABEL_DATABASE_URLS"
+_PASSWORD = re.compile(r"(://[^:/]*):.*@", re.DOTALL)
 _USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
-_SECRET_QUERY = re.compile(r"(?i)\b(password|passwd|pwd|token|secret|sig|signature)=[^&\s'\"]*")
+_SECRET_QUERY = re.compile(r"(?i)(password|passwd|pwd|token|secret|sig|signature)=[^&\s'\"]*")
 
 
 def without_credentials(text: str) -> str:
     """`text` with the user, password and tokens removed from every address in it."""
     return _SECRET_QUERY.sub(r"\1=hidden", _USER_INFO.sub("", text))
+
+
+def hide_password(source: str) -> str:
+    """A database's URL without its secrets, which this process and its children alone can get back."""
+    if not is_url(source):
+        return source
+    address, _, query = _PASSWORD.sub(r"\1@", source).partition("?")
+    plain = [pair for pair in query.split("&") if pair and not _SECRET_QUERY.search(unquote(pair))]
+    if (public := address + f"?{'&'.join(plain)}" * bool(plain)) != source:
+        os.environ[DATABASES] = json.dumps(json.loads(os.environ.get(DATABASES, "{}")) | {public: source})
+    return public
+
+
+def with_password(source: str) -> str:
+    return json.loads(os.environ.get(DATABASES, "{}")).get(source, source)
+
+
+def is_url(source: str) -> bool:
+    return re.match(r"[\w+]{2,}://", source) is not None
 
 
 def move_credentials_to_environment(uri: str) -> str:

@@ -94,7 +94,8 @@ def kill_family(pid: int) -> None:
     """A child with all of its descendants."""
     with suppress(ProcessLookupError, PermissionError, psutil.NoSuchProcess):  # macOS denies a group of zombies
         if not WINDOWS:
-            return os.killpg(pid, signal.SIGKILL)  # a group also holds those whose parent has died
+            os.killpg(pid, signal.SIGKILL)  # a group also holds those whose parent has died
+            return
         for process in [*psutil.Process(pid).children(recursive=True), psutil.Process(pid)]:
             with suppress(psutil.NoSuchProcess):
                 process.kill()

@@ -27,6 +27,7 @@ from ssl_core.errors import InputError
 from ssl_core.settings import validate
 
 SQLITE = "sqlite:///"
+URI_VARIABLE = "MLFLOW_TRACKING_URI"
 PAGE_SIZE = 1000
 CHAMPION = "champion"
 TRAINING_VIEW = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on traces
@@ -56,7 +57,7 @@ class MlflowConfig(BaseModel):
             config.tracking_uri = sqlite_url(file.parent / _sqlite_file(path)) + mark + options
         if config.artifact_location and not re.match(r"[\w+-]{2,}:", config.artifact_location):  # `C:` is no scheme
             config.artifact_location = file_url(file.parent / config.artifact_location)
-        config.tracking_uri = os.environ.get("MLFLOW_TRACKING_URI") or config.tracking_uri
+        config.tracking_uri = os.environ.get(URI_VARIABLE) or config.tracking_uri
         if config.tracking_uri and "://" not in config.tracking_uri and config.tracking_uri != "databricks":
             raise InputError("The tracking URI must look like sqlite:///runs.db or https://mlflow.example.org.")
         return config
@@ -91,7 +92,11 @@ class Store:
     """An open MLflow store."""
 
     def __init__(self, config: MlflowConfig) -> None:
+        users_own = os.environ.get(URI_VARIABLE, "")
         mlflow.set_tracking_uri(config.uri)  # proxied artifacts are resolved against the global address
+        os.environ[URI_VARIABLE] = users_own  # which also goes there, and would outlast a change of folder
+        if not users_own:
+            del os.environ[URI_VARIABLE]
         self.client, self.config = mlflow.MlflowClient(config.uri, config.uri), config
 
     @classmethod

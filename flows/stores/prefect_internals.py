@@ -3,6 +3,7 @@
 import asyncio
 from typing import Any
 
+lazy from coolname.data import config as word_lists
 lazy from prefect.events.worker import EventsWorker
 lazy from prefect.logging.handlers import APILogWorker
 lazy from prefect.server.api.server import create_app
@@ -16,6 +17,14 @@ def server_app() -> Any:
 
 def migrate_database() -> None:
     asyncio.run(provide_database_interface().create_db())
+
+
+def is_generated_name(name: str) -> bool:
+    """Prefect does not record whether a person named a run. Its own names are a word and an animal, from coolname."""
+    word, _, animal = name.partition("-")
+    words = {word for listed in word_lists.values() for word in listed.get("words", [])}
+    animals = [word_lists[kind] for kind in word_lists["subj"]["lists"]]
+    return word in words and any(animal in listed.get("words", []) for listed in animals)
 
 
 def send_pending_records(timeout_seconds: float) -> None:

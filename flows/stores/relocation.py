@@ -35,13 +35,10 @@ def follow_move(database: Path, root: str) -> None:
 
 
 def _has_moved(connection: sqlite3.Connection, old: str, new: str) -> bool:
-    """Its runs' files are in the new place, or it is another project's home and holds none of them."""
+    """The new place has the files of every run that the old one has, so that no run loses its own."""
     runs = [run_id for (run_id,) in connection.execute(RUNS, [old])]
-
-    def holds_any(root: str) -> bool:
-        return any((_path(root) / run_id).is_dir() for run_id in runs)
-
-    return holds_any(new) or (_path(old).parent.name == DEFAULT_HOME and not holds_any(old))
+    before, now = ({run_id for run_id in runs if (_path(root) / run_id).is_dir()} for root in (old, new))
+    return before <= now and (bool(now) or _path(old).parent.name == DEFAULT_HOME)
 
 
 def _path(url: str) -> Path:

@@ -5,8 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from flows.pipeline.out_folder import DEFAULT_PARENT, REPORT, check_out_folder
-from ssl_core.errors import InputError
+from flows.pipeline.out_folder import DEFAULT_PARENT, REPORT, OutFolder
 from ssl_core.registry import METHODS
 
 RESULTS, MANIFEST = "results.csv", "study.json"
@@ -22,29 +21,12 @@ def default_folder(study_name: str) -> Path:
 
 
 def check_folder(folder: Path, inputs: list[Path]) -> None:
-    ours = _earlier_files(folder)
-    taken = [path.name for path in folder.glob("*") if OUR_NAMES.fullmatch(path.name) and path.name not in ours]
-    for file in inputs:
-        check_out_folder(folder, taken, file)
-        if file.resolve() in [(folder / name).resolve() for name in ours]:
-            raise InputError(f"The outputs would replace the input, {file}. Choose another --out.")
+    OutFolder(folder, "study").check(filter(OUR_NAMES.fullmatch, (path.name for path in folder.glob("*"))), inputs)
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
-    """The manifest goes first, so that a call that is cut off leaves no file that the next takes for the user's."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in _earlier_files(folder) - {MANIFEST, *files}:
-        (folder / name).unlink(missing_ok=True)
     manifest = json.dumps({"study_files": list(files)}, indent=2) + "\n"
-    for name, content in {MANIFEST: manifest.encode(), **files}.items():
-        draft = folder / f".{name}.draft"
-        draft.write_bytes(content)
-        draft.replace(folder / name)
+    with OutFolder(folder, "study").claimed() as out, out.replacing() as draft:
+        for name, content in {**files, MANIFEST: manifest.encode()}.items():
+            (draft / name).write_bytes(content)
     return [folder / name for name in files]
-
-
-def _earlier_files(folder: Path) -> set[str]:
-    try:
-        return {MANIFEST, *filter(OUR_NAMES.fullmatch, json.loads((folder / MANIFEST).read_bytes())["study_files"])}
-    except OSError, ValueError, KeyError, TypeError:
-        return set()

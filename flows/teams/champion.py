@@ -1,16 +1,19 @@
 """`register: NAME`: enter a run's model in MLflow's registry, and decide who holds the `champion` alias."""
 
+from pathlib import Path
+
 import pandas as pd
 from mlflow import MlflowException
 from mlflow.entities.model_registry import ModelVersion
 
 from flows.pipeline import out_folder, tags
 from flows.pipeline.labeled_sets import OWN_COLUMNS, stored_name
-from flows.pipeline.ledger import ITERATIONS, Ledger, labeled_set_name
+from flows.pipeline.ledger import Ledger, labeled_set_name
 from flows.pipeline.model_folder import IN_FOLDER, read_model_file
-from flows.pipeline.tasks import target_params
+from flows.pipeline.record import Record
 from flows.stores.home import lock
-from flows.stores.mlflow_store import CHAMPION
+from flows.stores.mlflow_store import CHAMPION, Store
+from flows.teams import registry
 from ssl_core.errors import InputError
 from ssl_core.evaluation.challenge import FEWEST_NEW_LABELS, Challenge, challenge, is_better
 from ssl_core.result import Result
@@ -19,43 +22,38 @@ from ssl_core.result import Result
 def register(name: str, ledger: Ledger, result: Result) -> None:
     if tags.REGISTRATION in ledger.tags:
         return
+    if ledger.settings.is_experiment or tags.DIVERTED in ledger.tags:
+        reason = "this is an experiment" if ledger.settings.is_experiment else "a run on newer data has finished"
+        ledger.tag({tags.REGISTRATION: f"The model was not registered: {reason}."})
+        return
     client = ledger.store.client
-    with lock("registry"):
-        version = _enter(name, ledger)
+    with lock("registry"), ledger.downloaded(out_folder.MODEL) as folder:
+        # A challenger must know which rows this one had labels for.
+        for number, (split, assessment) in enumerate(zip(result.inputs.splits, result.assessments, strict=True)):
+            rows = result.inputs.table.frame.iloc[split.given][assessment.predictor.estimator.encoder_.required]
+            rows.rename(columns=stored_name).to_parquet(folder / labeled_set_name(number), index=False)
+        version = registry.enter(name, ledger, folder)
         holder = client.get_registered_model(name).aliases.get(CHAMPION)
         if holder is None or str(holder) == str(version.version):
             wins, reason = True, "it is the first"
         else:
-            wins, reason = _contest(client.get_model_version(name, holder), ledger, result)
+            wins, reason = _contest(ledger.store, client.get_model_version(name, holder), result)
         if wins:
             client.set_registered_model_alias(name, CHAMPION, version.version)
     outcome = "is the champion" if wins else f"was registered, and version {holder} stays the champion"
     ledger.tag({tags.REGISTRATION: f"{name} version {version.version} {outcome}: {reason}."})
 
 
-def _enter(name: str, ledger: Ledger) -> ModelVersion:
-    client = ledger.store.client
-    try:
-        client.create_registered_model(name)
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
-            raise
-    for version in client.search_model_versions(f"run_id = '{ledger.id}'"):
-        if version.name == name:  # from an attempt that stopped just after
-            return version
-    return client.create_model_version(name, f"{ledger.run.info.artifact_uri}/{out_folder.MODEL}", ledger.id)
-
-
-def _contest(holder: ModelVersion, ledger: Ledger, result: Result) -> tuple[bool, str]:
-    run = ledger.store.client.get_run(holder.run_id) if holder.run_id else None
-    if run is None or tags.FORMAT not in run.data.tags:
-        return False, "fewlabel did not train it, so the two cannot be compared"
-    if not target_params(result.inputs).items() <= run.data.params.items():
-        return False, f"it does {run.data.params['task']} on {run.data.params['target']}, which is another job"
-    try:
-        contests = _challenges(Ledger(ledger.store, run), result)
-    except InputError as error:
-        return False, f"the two cannot be compared. {str(error).rstrip('.')}"
+def _contest(store: Store, holder: ModelVersion, result: Result) -> tuple[bool, str]:
+    with registry.downloaded(store, holder) as folder:
+        if not any(folder.iterdir()):
+            return True, f"the files of version {holder.version} are gone"
+        if not (folder / IN_FOLDER).exists():
+            return False, "fewlabel did not train it, so the two cannot be compared"
+        try:
+            contests = _challenges(store, holder, folder, result)
+        except InputError as error:
+            return False, f"the two cannot be compared. {str(error).rstrip('.')}"
     decided = {name: contest for name, contest in contests.items() if contest.is_decided}
     if not decided:
         most = max(contest.n_new for contest in contests.values())
@@ -67,16 +65,30 @@ def _contest(holder: ModelVersion, ledger: Ledger, result: Result) -> tuple[bool
     )
 
 
-def _challenges(theirs: Ledger, result: Result) -> dict[str, Challenge]:
-    with theirs.downloaded(f"{out_folder.MODEL}/{IN_FOLDER}") as file:
-        holders = read_model_file(file).predictors.values()
+def _challenges(store: Store, holder: ModelVersion, folder: Path, result: Result) -> dict[str, Challenge]:
+    predictors = read_model_file(folder / IN_FOLDER).predictors
+    if tags.JOB_KEY not in holder.tags:
+        predictors = {_fetch_from_run(store, holder, folder): predictors.popitem()[1]}
+    theirs = {name: predictor.estimator.task for name, predictor in predictors.items()}
+    if theirs != {target.name: target.task for target in result.inputs.targets}:
+        work = " and ".join(f"{task} on {name}" for name, task in theirs.items())
+        raise InputError(f"Version {holder.version} does {work}, which is another job.")
     contests = {}
-    for number, (holder, split, assessment) in enumerate(
-        zip(holders, result.inputs.splits, result.assessments, strict=True)
-    ):
-        with theirs.downloaded(f"{ITERATIONS}/000/{labeled_set_name(number)}") as file:
-            X_holder = pd.read_parquet(file).drop(columns=list(OWN_COLUMNS), errors="ignore")
+    for target, split, assessment in zip(result.inputs.targets, result.inputs.splits, result.assessments, strict=True):
+        X_holder = pd.read_parquet(folder / labeled_set_name(list(predictors).index(target.name)))
+        X_holder = X_holder.drop(columns=list(OWN_COLUMNS), errors="ignore")
         X_holder = X_holder.rename(columns={stored_name(name): name for name in OWN_COLUMNS})
         X = result.inputs.table.frame.iloc[split.given]
-        contests[split.truth.name] = challenge(holder.estimator, X_holder, X, assessment.out_of_fold)
+        contests[target.name] = challenge(predictors[target.name].estimator, X_holder, X, assessment.out_of_fold)
     return contests
+
+
+def _fetch_from_run(store: Store, holder: ModelVersion, folder: Path) -> str:
+    """A version of format 1 has its labelled rows in its run, and also the name of its target, which is returned."""
+    try:
+        run = Record(store, store.client.get_run(holder.run_id or "none"))
+        with run.downloaded(f"{tags.ITERATIONS}/000/{labeled_set_name(0)}") as file:
+            file.move_into(folder)
+    except MlflowException:
+        raise InputError(f"No run tells which labels version {holder.version} had.") from None
+    return run.run.data.params["target"]

@@ -1,5 +1,6 @@
 """A params file as a Prefect deployment."""
 
+import re
 from pathlib import Path
 
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
@@ -18,7 +19,7 @@ ONE_AT_A_TIME = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLi
 
 def with_fixed_out_folder(settings: RunSettings) -> RunSettings:
     """Whoever reads a schedule's outputs needs one place for them, and a new folder each night would fill the disk."""
-    folder = settings.out or Path(DEFAULT_PARENT, Path(settings.job).name).absolute()
+    folder = settings.out or Path(DEFAULT_PARENT, re.sub(r'[<>:"/\\|?*]', "-", settings.job)).absolute()
     return settings.model_copy(update={"out": str(folder)})
 
 

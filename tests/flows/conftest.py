@@ -1,5 +1,6 @@
 import os
 import shutil
+from importlib.metadata import version
 
 import pytest
 from filelock import FileLock
@@ -7,16 +8,16 @@ from prefect import get_client
 from projects import ROOT, Project, assays
 
 from flows.stores.mlflow_store import Store
+from flows.stores.prefect_internals import send_pending_records
 from flows.stores.prefect_server import PRIVATE_SETTINGS, standby, start, using_api
 
 
 @pytest.fixture(scope="session")
-def empty_home(tmp_path_factory):
-    """New stores take seconds to build, so all tests copy one pair."""
-    base = tmp_path_factory.getbasetemp()
-    home = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "empty-home"
+def empty_home(pytestconfig):
+    """New stores take seconds to build, so all tests copy one pair, which pytest's cache keeps."""
+    home = pytestconfig.cache.mkdir("stores") / f"mlflow-{version('mlflow')}-prefect-{version('prefect')}"
     with FileLock(f"{home}.lock"), pytest.MonkeyPatch.context() as patch:
-        if not home.exists():
+        if not (home / "prefect" / "migrated-by").exists():
             patch.setenv("FEWLABEL_HOME", str(home))
             patch.delenv("MLFLOW_TRACKING_URI", raising=False)
             with standby() as process:
@@ -29,7 +30,8 @@ def empty_home(tmp_path_factory):
 def bare_project(tmp_path, monkeypatch):
     """The working folder: it holds `assays.csv`, and no stores yet."""
     monkeypatch.chdir(tmp_path)
-    for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "FEWLABEL_HOME", "FEWLABEL_PROJECT", "FEWLABEL_TRUST"):
+    ours = [f"FEWLABEL_{name}" for name in ("HOME", "PROJECT", "DEBUG", "TRUST", "SERVING", "DATABASE_URLS")]
+    for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", *ours):
         monkeypatch.setenv(name, "")
         monkeypatch.delenv(name)
     monkeypatch.setenv("SABOTAGE", str(tmp_path / "orders"))
@@ -55,6 +57,7 @@ def prefect_url(empty_home, tmp_path_factory):
         patch.undo()
     with server as process:
         yield start(process)
+        send_pending_records(10)  # or they would wait for a server that is gone, at exit
 
 
 @pytest.fixture

@@ -37,6 +37,9 @@ def test_a_run_from_end_to_end(project, prefect):
     np.testing.assert_array_equal(predictions["prediction"], fitted.transduction_)
     assert predictions["source"].value_counts().to_dict() == {"predicted": 108, "given": 40, "pseudo": 12}
 
+    to_label = pd.read_csv("out/label_next.csv", dtype={"sample": str})
+    assert to_label["sample"].tolist() == predictions.nsmallest(len(to_label), "label_next")["sample"].tolist()
+
     sizes = project.mlflow.get_metric_history(run.info.run_id, "n_labeled")
     assert sorted((point.step, point.value) for point in sizes) == [(0, 40), (1, 44), (2, 48), (3, 52)]
     last = pd.read_parquet(project.artifact(run.info.run_id, "iterations/003/labeled.parquet"))

@@ -39,6 +39,7 @@ def test_a_file_from_windows(file, encoding):
     ("text", "message"),
     [
         ("data: a.csv\n  target: y", "line 2"),
+        ("data: a.csv\ntarget: y\ntarget: z", "line 3: 'target' is given twice"),
         ("- a.csv", "name: value"),
         ("target: y", "names no table"),
         ("data: a.csv\nschedule: {}", "either `cron` or `interval`"),

@@ -6,14 +6,17 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
 import psutil
 import yaml
+from mlflow.tracking._tracking_service import utils as mlflow_utils
 from typer.testing import CliRunner
 
 from flows.cli import app
@@ -24,6 +27,12 @@ ROOT = Path(__file__).parents[2]
 FEWLABEL = Path(sys.executable).with_name("fewlabel")
 N_ROWS, N_GIVEN = 160, 40
 
+WEBSOCKET = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
 SABOTAGED = {
     "method": "mssra",
     "params": {"regressors": ["saboteur.Saboteur", "ssl_core.M5Regressor"], "T": 0.25, "max_iter": 4},
@@ -60,13 +69,18 @@ class Project:
     def start(self, *arguments):
         """As a process of its own."""
         command = [FEWLABEL, *map(str, arguments)]
-        return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace")
 
     def run(self, *arguments, code=0):
         process = self.start(*arguments)
         out, err = process.communicate(timeout=400)
         assert process.returncode == code, out + err
         return subprocess.CompletedProcess(arguments, code, out, err)
+
+    def go_to(self, folder):
+        """As a new process would. MLflow's client remembers where each run's files are."""
+        os.chdir(folder)
+        mlflow_utils._artifact_repos_cache.clear()
 
     def summary(self, out="out"):
         return json.loads((self.folder / out / "summary.json").read_text())
@@ -119,3 +133,10 @@ def all_gone(processes):
             return True
 
     return all(map(is_gone, processes))
+
+
+def http_status(url, **headers):
+    """Of a GET with these headers. With `WEBSOCKET` among them, 101 means that the server let us in."""
+    with closing(HTTPConnection((parts := urlsplit(url)).netloc, timeout=60)) as connection:
+        connection.request("GET", parts.path or "/", headers=headers)
+        return connection.getresponse().status

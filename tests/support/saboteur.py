@@ -1,5 +1,6 @@
 """A user's own regressor, which goes wrong on request at a chosen size of L."""
 
+import itertools
 import os
 import signal
 import time
@@ -25,10 +26,18 @@ def _act(action, orders):
         orders.with_suffix(".waiting").touch()
         while orders.exists():
             time.sleep(0.05)
-    elif action in ("kill", "keep-killing", "interrupt"):
+    elif action == "spin":
+        orders.with_suffix(".waiting").touch()
+        all(itertools.repeat(True))  # compiled code that holds the GIL, and hears no signal
+    elif action == "mask":
+        try:
+            raise KeyboardInterrupt
+        except KeyboardInterrupt as error:
+            raise SystemError("returned a result with an exception set") from error  # as numba does
+    elif action in ("kill", "keep-killing"):
         if action == "kill":
             orders.unlink()
-        os.kill(os.getpid(), signal.SIGINT if action == "interrupt" else signal.SIGKILL)
+        os.kill(os.getpid(), signal.SIGKILL)
         time.sleep(1)
     else:
         if action == "stumble":

@@ -32,6 +32,8 @@ def test_every_way_to_a_model_gives_the_answers_of_the_run(project):
     for arguments, message in [
         (["out", "short.csv", "--out", "x.csv"], "dose"),
         (["out", "new.csv", "--out", "new.csv"], "replace the input"),
+        (["out", "new.csv", "--out", "short.csv"], "not an output of fewlabel"),
+        (["out", "new.csv", "--out", "out/predictions.csv"], "not an output of fewlabel"),
         (["models:/asay@champion", "new.csv", "--out", "x.csv"], "Did you mean 'assay'"),
         (["models:/assay/7", "new.csv", "--out", "x.csv"], "no version 7"),
         (["new.csv", "new.csv", "--out", "x.csv"], "not a fewlabel file"),

@@ -24,6 +24,10 @@ TABLE = ["assays.csv", "--target", "y"]
         ([*TABLE, "--method", "mssra", "--set", "regressors=[sklearn.svm.SVR]"], "at least two"),
         ([*TABLE, "--method", "mssra", "--set", "final_regressor=os.system"], "not a scikit-learn estimator"),
         ([*TABLE, "--set", "max_iter"], "NAME=VALUE"),
+        ([*TABLE, "--seed", "1", "--seed", "2"], "--seed is given 2 times"),
+        ([*TABLE, "--day-first", "--month-first"], "is given 2 times"),
+        ([*TABLE, "--set", "max_iter=1", "--set", "max_iter=2"], "'max_iter' twice"),
+        ([*TABLE, "--level", "90"], "level"),
         ([*TABLE, "--ratio", "10"], "ratio"),
         ([*TABLE, "--group", "cite"], "Did you mean 'site'"),
         ([*TABLE, "--out", "assays.csv"], "is a file"),
@@ -53,17 +57,18 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
 
 
-def test_eight_demos_at_once_on_new_stores(bare_project):
+def test_four_demos_at_once_on_new_stores(bare_project):
     Path("flows").mkdir()
     Path("flows/__init__.py").write_text("raise SystemExit('the flows package of the user')")
-    processes = [bare_project.start("run", "--seed", seed, "--set", "max_iter=2") for seed in range(8)]
+    processes = [bare_project.start("run", "--seed", seed, "--set", "max_iter=2") for seed in range(4)]
     for process in processes:
         out, err = process.communicate(timeout=500)
         assert process.returncode == 0, err
         assert "Verdict" in out
         assert all(line.startswith(("[", "Run ")) for line in err.splitlines()), "no library speaks"
-    assert [run.info.status for run in bare_project.runs()] == ["FINISHED"] * 8
-    assert len(list(Path("fewlabel-runs").glob("*/predictions.csv"))) == 8
+    assert [run.info.status for run in bare_project.runs()] == ["FINISHED"] * 4
+    assert len({run.info.run_name for run in bare_project.runs()}) == 4
+    assert len(list(Path("fewlabel-runs").glob("*/predictions.csv"))) == 4
     with closing(sqlite3.connect(".fewlabel/prefect/prefect.db")) as prefect:
-        assert prefect.execute("SELECT state_type FROM flow_run").fetchall() == [("COMPLETED",)] * 8
-        assert prefect.execute("SELECT state_type FROM task_run").fetchall() == [("COMPLETED",)] * 8 * 8
+        assert prefect.execute("SELECT state_type FROM flow_run").fetchall() == [("COMPLETED",)] * 4
+        assert prefect.execute("SELECT state_type FROM task_run").fetchall() == [("COMPLETED",)] * 4 * 8

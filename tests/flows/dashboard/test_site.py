@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 from projects import SABOTAGED, assays
@@ -11,9 +12,12 @@ def test_the_site_shows_champions_histories_and_stopped_runs(project, request, m
     for n_given in (20, 60):
         assays(n_given).to_csv("assays.csv", index=False)
         project.call("run", "--params", project.write(method="mssra", name=HOSTILE, register="assay", out="out"))
-    project.sabotage("raise", 0)
-    monkeypatch.setattr("ssl_core.stages.Inputs.rehearse", lambda inputs: None)
-    project.call("run", "--params", project.write(**SABOTAGED, experiment="other"), code=1)
+    project.call("run", "--params", HOSTILE, "--method", "svr", "--ratio", "0.5")
+    project.sabotage("raise", 60)
+    for _ in range(2):
+        project.call("run", "--params", project.write(**SABOTAGED, experiment="other"), code=1)
+    stopped, beyond_help = project.runs()[:2]
+    shutil.rmtree(Path.from_uri(beyond_help.info.artifact_uri))
 
     monkeypatch.setattr(mlflow_store, "PAGE_SIZE", 1)
     project.call("dashboard", "--out", "site")
@@ -21,12 +25,15 @@ def test_the_site_shows_champions_histories_and_stopped_runs(project, request, m
     page.goto(Path("site/index.html").absolute().as_uri())
     text = page.inner_text("body")
     for expected in [
-        "3 runs",
+        "5 runs",
         HOSTILE,
         "Champion: assay version 2",
-        f"fewlabel resume {project.runs()[0].info.run_id}",
+        f"fewlabel resume {stopped.info.run_id}",
     ]:
         assert expected in text
+    assert text.count("fewlabel resume") == text.count("R=0.5") == page.inner_text("#experiments").count("R=0.5") == 1
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("[...document.querySelectorAll('html, section')].every(e => e.scrollWidth <= e.clientWidth)")
     assert page.locator("img").count() == 0
     assert page.locator("figure").count() == 3
     page.get_by_role("link", name="Report").first.click()

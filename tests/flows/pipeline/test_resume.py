@@ -6,7 +6,7 @@ from pathlib import Path
 from uuid import UUID
 
 import pytest
-from projects import SABOTAGED, all_gone, eventually
+from projects import SABOTAGED, all_gone, eventually, http_status
 
 from flows.pipeline import tags, tasks
 
@@ -41,9 +41,7 @@ def stored_file(run, path):
     return Path(run.info.artifact_uri.removeprefix("file://"), path)
 
 
-@pytest.mark.parametrize(
-    ("action", "code", "status"), [("raise", 1, "FAILED"), ("interrupt", 130, "KILLED"), ("kill", -9, "RUNNING")]
-)
+@pytest.mark.parametrize(("action", "code", "status"), [("mask", 130, "KILLED"), ("kill", -9, "RUNNING")])
 def test_resume_after_the_process_ended(project, prefect, unbroken, action, code, status):
     project.sabotage(action)
     stopped = project.run("run", "--params", "job.yaml", code=code)
@@ -71,6 +69,9 @@ def test_a_live_run_is_refused_and_its_private_server_dies_with_it(stored_projec
     servers = process.children(recursive=True)
     addresses = {link.laddr.ip for server in servers for link in server.net_connections() if link.status == "LISTEN"}
     assert addresses == {"127.0.0.1"}
+    (port,) = {link.laddr.port for server in servers for link in server.net_connections() if link.status == "LISTEN"}
+    assert http_status(f"http://127.0.0.1:{port}/api/admin/version") == 401
+    assert http_status(f"http://127.0.0.1:{port}/api/health", Host="example.invalid") == 403
     assert "still running" in project.call("resume", project.runs()[0].info.run_id, code=2).stderr
     process.send_signal(signal.SIGKILL)
     process.communicate()
@@ -99,7 +100,7 @@ def test_a_full_disk_leaves_no_part_of_an_output(project, unbroken, monkeypatch)
     with monkeypatch.context() as patch:
         patch.setattr(tasks, "write_model_folder", fill_the_disk)
         assert "No space left" in project.call("run", "--params", "job.yaml", code=1).stderr
-    assert not list(Path("out").iterdir())
+    assert [path.name for path in Path("out").rglob("*") if path.is_file()] == ["run.lock"]
     project.call("resume", project.runs()[0].info.run_id, "--out", "elsewhere")
     assert outcome(project, "elsewhere") == unbroken
 

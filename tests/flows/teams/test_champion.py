@@ -1,5 +1,7 @@
+import shutil
 from pathlib import Path
 
+import mlflow
 import numpy as np
 from projects import assays
 
@@ -28,7 +30,7 @@ def test_the_alias_moves_only_on_the_evidence_of_new_labels_and_keep_spares_regi
 
     *registered, first = project.runs()
     kept = [{file.path for file in project.mlflow.list_artifacts(run.info.run_id)} for run in project.runs()]
-    assert kept[-1] == {"summary.json", "report.html"}
+    assert kept[-1] == {"summary.json", "report.html", "label_next.csv"}
     assert all("model" in files for files in kept[:-1])
     assert not any(tags.PRUNED in run.data.tags for run in registered)
     assert (
@@ -36,3 +38,14 @@ def test_the_alias_moves_only_on_the_evidence_of_new_labels_and_keep_spares_regi
         in project.call("predict", first.info.run_id, "assays.csv", "--out", "x.csv", code=2).stderr
     )
     assert not Path("x.csv").exists()
+
+    its_run = project.mlflow.get_run(project.mlflow.get_model_version("assay", "3").run_id)
+    project.mlflow.delete_run(its_run.info.run_id)
+    shutil.rmtree(Path.from_uri(its_run.info.artifact_uri))  # as `mlflow gc` does
+    project.call("predict", "models:/assay@champion", "assays.csv", "--out", "x.csv")
+    assert len(mlflow.pyfunc.load_model("models:/assay@champion").predict(table)) == len(table)
+    assert "version 3 stays the champion: on 40 new labels" in train(table, "svr", register="assay")
+    project.call("dashboard")
+    page = " ".join(Path("dashboard/index.html").read_text(encoding="utf-8").split())
+    assert "version 3, whose run was deleted" in page
+    assert "version 3 stays the champion: on 40 new labels" in page
