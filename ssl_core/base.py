@@ -16,11 +16,11 @@ from ssl_core.evaluation.folds import FoldMaker
 from ssl_core.evaluation.matching import match_folds
 from ssl_core.evaluation.screening import impute_censored
 from ssl_core.loop import Geometry, GeometryT, Method, Model, State, drive
+from ssl_core.parameters import check_parameters
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.targets import Target, check_weights, class_target, regression_target
 from ssl_core.utils.arrays import Array, Matrix
 from ssl_core.utils.parallel import serial_blas
-from ssl_core.utils.parameters import check_parameters
 
 NOTHING_ASKED = FoldMaker()
 

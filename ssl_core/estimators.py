@@ -16,6 +16,7 @@ from ssl_core.evaluation.screening import find_slips, settle_columns
 from ssl_core.io.frames import as_pandas, is_frame
 from ssl_core.loop import Geometry, Method
 from ssl_core.models.adapter import check_positions
+from ssl_core.parameters import build_method
 from ssl_core.preprocessing.categories import distinct_values, level_key
 from ssl_core.preprocessing.columns import LeftOut
 from ssl_core.preprocessing.encoding import Encoder, fit_encoder
@@ -26,7 +27,6 @@ from ssl_core.registry import Task
 from ssl_core.registry import method as estimator_with_tag
 from ssl_core.settings import Metric
 from ssl_core.utils.arrays import Array, Matrix, at_most
-from ssl_core.utils.parameters import build_method
 
 MOST_NAMING_COLUMNS, MOST_RESPELLED_LEVELS, MOST_TUNING_ROWS = 50, 10_000, 20_000
 NESTED = "params__"

@@ -19,6 +19,7 @@ from ssl_core.evaluation.splits import Split, split_by_ratio
 from ssl_core.io.sources import open_data
 from ssl_core.io.table import Table
 from ssl_core.loop import Geometry, Model, State
+from ssl_core.parameters import names_estimators
 from ssl_core.persistence.archive import File, check_storable, load_model
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.categories import level_key
@@ -27,7 +28,6 @@ from ssl_core.preprocessing.targets import Target, check_weights
 from ssl_core.settings import Settings
 from ssl_core.utils.arrays import Array, Matrix
 from ssl_core.utils.parallel import serial_blas, thread_map
-from ssl_core.utils.parameters import names_estimators
 
 REHEARSAL_ROWS = 300
 HELPFUL_SHARE = 0.2

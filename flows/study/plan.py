@@ -12,9 +12,9 @@ from flows.study.cells import Cell, Dataset
 from flows.study.settings import StudySettings, Variant, load_study
 from ssl_core.errors import InputError
 from ssl_core.evaluation.measurement import Protocol
+from ssl_core.parameters import build_method
 from ssl_core.registry import tasks_of
 from ssl_core.stages import Inputs
-from ssl_core.utils.parameters import build_method
 
 
 @dataclass(frozen=True)

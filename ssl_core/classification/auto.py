@@ -24,10 +24,10 @@ from ssl_core.ensemble.validation import CommitteeGeometry, Validation
 from ssl_core.evaluation.folds import Fold
 from ssl_core.loop import MAX_ITER_REACHED, State, derive_seed
 from ssl_core.models.linear import softmax
+from ssl_core.parameters import Seed
 from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
-from ssl_core.utils.parameters import Seed
 
 N_REPEATS, MOST_LABELS_FOR_REPEATS, CO_EM_FOLDS = 3, 300, (3, 5)
 MOST_LABELS_FOR_A_STUDENT = 2000

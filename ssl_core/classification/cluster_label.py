@@ -14,6 +14,7 @@ from ssl_core.loop import NO_UNLABELED_ROWS, NOTHING_TO_ITERATE, Model, State, d
 from ssl_core.models.graph.neighbors import nearest, refine_centres
 from ssl_core.models.linear import one_hot
 from ssl_core.models.mixture import cluster_of
+from ssl_core.parameters import Seed
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, fit_components, fit_denoising
 from ssl_core.preprocessing.features import Features
@@ -21,7 +22,6 @@ from ssl_core.preprocessing.pipeline import Pipeline
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 from ssl_core.utils.parallel import thread_map
-from ssl_core.utils.parameters import Seed
 
 N_CLUSTERINGS, N_FOLDS = 24, 10
 MOST_CLUSTERS = 256

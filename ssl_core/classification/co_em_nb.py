@@ -11,10 +11,10 @@ from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewG
 from ssl_core.classification.views import Split, ViewIndices
 from ssl_core.loop import Model, State, reason_to_stop
 from ssl_core.models.linear import one_hot, softmax
+from ssl_core.parameters import Seed
 from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
-from ssl_core.utils.parameters import Seed
 
 
 @method("classification.co_em_nb")

@@ -9,16 +9,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from ssl_core.classification.balance import assign_balanced, class_priors, top_two_gap
 from ssl_core.classification.two_views import TwoViewMethod, TwoViewModel, ViewGeometry, view_metrics
-from ssl_core.classification.views import Split, ViewIndices, fit_view_scaling, is_text
+from ssl_core.classification.views import Split, ViewIndices, fit_view_scaling
 from ssl_core.loop import NO_UNLABELED_ROWS, Model, State, reason_to_stop
 from ssl_core.models.linear import LinearModel, fit_svm, one_hot, softmax
+from ssl_core.parameters import Seed
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, Projection
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.pipeline import Pipeline
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
-from ssl_core.utils.parameters import Seed
 
 VARIANCE_FLOOR = 1e-3
 """As a share of the variance of all decision values."""
@@ -134,7 +134,7 @@ class CoEMSVM(TwoViewMethod):
     def start(self, geometry: ViewGeometry, y: Array) -> State:
         state, rows = State.initial(y), np.flatnonzero(~np.isnan(y))
         costs = self.C * geometry.weights(state)[rows]
-        if state.given.all() and _are_texts(geometry):  # with no U to balance, a few texts lean to the largest class
+        if state.given.all() and geometry.are_texts:  # with no U to balance, a few texts lean to the largest class
             costs /= state.n_classes * class_priors(geometry, state)[y.astype(np.intp)]
         machines = [fit_svm(part.points[rows], y[rows], state.n_classes, costs) for part in geometry.parts]
         return replace(state, arrays=_as_arrays(machines))
@@ -170,11 +170,7 @@ class CoEMSVM(TwoViewMethod):
     def _own_share(self, geometry: ViewGeometry) -> float:
         if self.own_share is not None:
             return self.own_share
-        return 0.0 if _are_texts(geometry) else OWN_SHARE_FOR_NUMBERS
-
-
-def _are_texts(geometry: ViewGeometry) -> bool:
-    return all(is_text(part.X, part.features) for part in geometry.parts)
+        return 0.0 if geometry.are_texts else OWN_SHARE_FOR_NUMBERS
 
 
 def _label(margins: Array, geometry: ViewGeometry, state: State) -> tuple[Array, DecisionGaussians]:

@@ -15,10 +15,10 @@ from ssl_core.errors import InputError
 from ssl_core.loop import NO_UNLABELED_ROWS, Model, State, derive_seed, reason_to_stop
 from ssl_core.models.adapter import fit_estimator
 from ssl_core.models.linear import one_hot
+from ssl_core.parameters import Seed
 from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
-from ssl_core.utils.parameters import Seed
 
 SMOOTHING = 0.1
 

@@ -6,10 +6,10 @@ from ssl_core.classification.balance import class_priors
 from ssl_core.classification.em import EMMethod, Mixture
 from ssl_core.classification.naive_bayes import BayesGeometry, fit_naive_bayes
 from ssl_core.loop import State
+from ssl_core.parameters import Seed
 from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
-from ssl_core.utils.parameters import Seed
 
 
 @method("classification.em_nb")

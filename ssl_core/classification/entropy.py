@@ -6,11 +6,11 @@ from dataclasses import replace
 from pydantic import NonNegativeFloat, PositiveInt
 
 from ssl_core.classification.network_method import Loss, NetworkMethod
+from ssl_core.parameters import Seed
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, fit_denoising
 from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Matrix
-from ssl_core.utils.parameters import Seed
 
 
 @method("classification.entropy")

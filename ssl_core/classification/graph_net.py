@@ -9,11 +9,11 @@ from pydantic import NonNegativeFloat, PositiveInt
 from ssl_core.classification.network_method import Loss, NetworkMethod
 from ssl_core.errors import InputError
 from ssl_core.models.graph.weights import build_graph
+from ssl_core.parameters import Seed
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, fit_denoising
 from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
-from ssl_core.utils.parameters import Seed
 
 LOCALITY_PER_STEP, LONGEST_WALK = 10.0, 30
 

@@ -12,6 +12,7 @@ from ssl_core.classification.balance import assign_balanced, class_priors, class
 from ssl_core.loop import NO_UNLABELED_ROWS, Geometry, Model, State, derive_seed, reason_to_stop
 from ssl_core.models.kernels import Kernel
 from ssl_core.models.linear import LinearModel, fit_svm, softmax
+from ssl_core.parameters import Seed
 from ssl_core.preprocessing.decomposition import fit_denoising
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.pipeline import Pipeline, Steps, transform
@@ -19,7 +20,6 @@ from ssl_core.preprocessing.scaling import column_variances
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 from ssl_core.utils.parallel import map_rows
-from ssl_core.utils.parameters import Seed
 
 MOST_ROWS, MOST_LANDMARKS, WIDTH = 6000, 300, 2.0
 MOST_FEATURES_FOR_RBF = 1000

@@ -12,6 +12,7 @@ from ssl_core.classification.balance import class_totals
 from ssl_core.loop import NO_UNLABELED_ROWS, Model, State, derive_seed, reason_to_stop
 from ssl_core.models.adapter import fit_estimator
 from ssl_core.models.linear import LinearModel, fit_logistic, one_hot
+from ssl_core.parameters import Seed
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, fit_denoising
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.pipeline import Pipeline
@@ -19,7 +20,6 @@ from ssl_core.preprocessing.scaling import column_variances
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 from ssl_core.utils.parallel import thread_map
-from ssl_core.utils.parameters import Seed
 
 PSEUDO_TO_GIVEN = 3.0
 LEAST_SPREAD = 20.0

@@ -3,12 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ssl_core.base import ClassificationMethod
-from ssl_core.classification.views import Split, ViewIndices, Views, choose_views
+from ssl_core.classification.views import Split, ViewIndices, Views, choose_views, is_text
 from ssl_core.loop import Description, Geometry, Model, derive_seed
 from ssl_core.models.linear import softmax
 from ssl_core.persistence.tags import stored
@@ -23,6 +24,10 @@ class ViewGeometry(Geometry):
 
     views: Views
     parts: tuple[Any, ...]
+
+    @cached_property
+    def are_texts(self) -> bool:
+        return all(is_text(part.X, part.features) for part in self.parts)
 
 
 @stored("two_view_model")
@@ -72,8 +77,9 @@ class TwoViewMethod(ClassificationMethod[ViewGeometry]):
 
 def subset(features: Features, columns: Array) -> Features:
     """The features at these indices."""
-    names, sources, kinds = features.names, features.sources, features.kinds
-    return Features(*zip(*((names[i], sources[i], kinds[i]) for i in columns.tolist()), strict=True))
+    return Features(
+        *(tuple(np.array(field, object)[columns]) for field in (features.names, features.sources, features.kinds))
+    )
 
 
 def mean_log(probabilities: Array | list[Array]) -> Array:

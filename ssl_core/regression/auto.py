@@ -13,10 +13,10 @@ from ssl_core.ensemble.method import ALL_TRIED, CommitteeMethod
 from ssl_core.ensemble.stacking import Prior
 from ssl_core.ensemble.validation import CommitteeGeometry, Validation
 from ssl_core.loop import State
+from ssl_core.parameters import Seed
 from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
-from ssl_core.utils.parameters import Seed
 
 PLENTY_OF_LABELS = 5000
 ENOUGH_LABELS = "with so many labels, unlabelled rows add nothing"

@@ -5,6 +5,7 @@ from pydantic import PositiveInt
 
 from ssl_core.base import RegressionMethod
 from ssl_core.loop import NO_UNLABELED_ROWS, NONE_ACCEPTED, Model, State, derive_seed, reason_to_stop
+from ssl_core.parameters import Seed
 from ssl_core.preprocessing.decomposition import ProjectedGeometry, Projection
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.pipeline import Pipeline
@@ -13,7 +14,6 @@ from ssl_core.registry import method
 from ssl_core.regression.members import MeanModel
 from ssl_core.regression.minkowski import Learner, NeighborMean
 from ssl_core.utils.arrays import Array, Matrix
-from ssl_core.utils.parameters import Seed
 
 SMALLEST_GAIN = 1e-9
 """As a share of the target's variance. Anything less is rounding, which would change with the target's units."""

@@ -3,10 +3,10 @@
 from pydantic import PositiveInt
 
 from ssl_core.models.trees.forests import Forest, grow_forest
+from ssl_core.parameters import Seed
 from ssl_core.registry import method
 from ssl_core.regression.supervised import SupervisedRegressor
 from ssl_core.utils.arrays import Array
-from ssl_core.utils.parameters import Seed
 
 MIN_SPREAD = 0.001**0.5
 """As in Weka, a node with under a thousandth of the root's variance is pure."""

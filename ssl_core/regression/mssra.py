@@ -10,6 +10,7 @@ from ssl_core.base import RegressionMethod
 from ssl_core.errors import InputError
 from ssl_core.loop import NO_UNLABELED_ROWS, Deferred, Geometry, Model, State, derive_seed, reason_to_stop
 from ssl_core.models.adapter import check_estimator_type
+from ssl_core.parameters import Seed
 from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
 from ssl_core.regression.forest import ForestRegressor
@@ -19,7 +20,6 @@ from ssl_core.regression.selection import narrowest_rows
 from ssl_core.regression.svr import SVRRegressor
 from ssl_core.utils.arrays import Array
 from ssl_core.utils.parallel import thread_map
-from ssl_core.utils.parameters import Seed
 
 
 @method("regression.mssra")

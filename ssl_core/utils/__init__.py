@@ -1,1 +1,1 @@
-"""Arrays, threads and parameter checks. Nothing here knows of learning."""
+"""Arrays, threads and compiling. Nothing here knows of learning."""

@@ -14,8 +14,8 @@ from sklearn.semi_supervised import LabelSpreading
 
 from ssl_core import FewLabelClassifier, FewLabelRegressor, InputError, MSSRARegressor, load_model, registry, save_model
 from ssl_core.custom import takes_unlabeled
+from ssl_core.parameters import build_method
 from ssl_core.persistence import trust
-from ssl_core.utils.parameters import build_method
 
 rng = np.random.default_rng(0)
 TABLE = pd.DataFrame({"site": rng.choice(["north", "south", "east"], 90), "dose": rng.normal(size=90)})
@@ -117,7 +117,7 @@ def test_a_pipeline_gets_columns_by_name(method, params):
     np.testing.assert_allclose(model.predict(TABLE), TRUTH, atol=1e-6)
 
 
-@pytest.mark.parametrize(("column", "message"), [("batch", "categories: 'dose', 'site'")])
+@pytest.mark.parametrize(("column", "message"), [("batch", "categories: 'dose', 'site'"), (0, "by position")])
 def test_a_pipeline_is_told_why_it_cannot_have_a_column(column, message):
     with pytest.raises(InputError, match=message):
         FewLabelRegressor(by_columns(column)).fit(TABLE.assign(batch=1), TRUTH.where(GIVEN))

@@ -2,7 +2,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from ssl_core import InputError, M5Regressor
-from ssl_core.utils.parameters import build_method
+from ssl_core.parameters import build_method
 
 
 def test_estimators_are_named_by_import_path():
