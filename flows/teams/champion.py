@@ -30,7 +30,7 @@ def register(name: str, ledger: Ledger, result: Result) -> None:
     with lock("registry"), ledger.downloaded(out_folder.MODEL) as folder:
         # A challenger must know which rows this one had labels for.
         for number, (split, assessment) in enumerate(zip(result.inputs.splits, result.assessments, strict=True)):
-            rows = result.inputs.table.frame.iloc[split.given][assessment.predictor.estimator.encoder_.required]
+            rows = result.inputs.table.frame.iloc[split.given].filter(assessment.predictor.estimator.encoder_.required)
             rows.rename(columns=stored_name).to_parquet(folder / labeled_set_name(number), index=False)
         version = registry.enter(name, ledger, folder)
         holder = client.get_registered_model(name).aliases.get(CHAMPION)
