@@ -22,7 +22,8 @@ lazy import flows.commands.runs
 lazy import flows.commands.up
 lazy import flows.study.command
 lazy from flows.dashboard.site import write_site
-lazy from flows.inspection import inspect_file
+lazy from flows.inspection import inspect_table
+lazy from flows.pipeline.inputs import read_table
 lazy from flows.settings import load_settings
 lazy from flows.stores.addresses import without_credentials
 lazy from flows.stores.mlflow_store import Store
@@ -162,16 +163,15 @@ def predict(
     flows.commands.predict.predict(model, _settings(data=data, **flags), out, trust, dask)
 
 
-@command(TARGET, COLUMNS, READING)
+@command(TARGET, QUERY, LABELS, COLUMNS, READING)
 def inspect(
-    data: Annotated[Path, Argument(help="The table.")],
+    data: Annotated[list[str], Argument(help=DATA)],
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     **flags: Any,
 ) -> None:
-    """Show how a file is read, and why."""
+    """Show how a table is read, and why."""
     given = _settings(data=data, **flags)
-    about = {"target": given.target, "task": given.task, "drop": given.drop, "column_types": given.kinds}
-    inspect_file(data, given.read_options, as_json=as_json, **about)
+    inspect_table(read_table(given), given, as_json)
 
 
 @command(OUT, DASK)

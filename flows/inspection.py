@@ -1,48 +1,37 @@
-"""`fewlabel inspect`: how a file is read, and why. It loads no learning code, and starts no server."""
+"""`fewlabel inspect`: how a table is read, and why. It loads no learning code, and starts no server."""
 
 import json
-import os
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ssl_core.io.options import ReadOptions
-from ssl_core.io.reading import open_table
 from ssl_core.io.table import Table
 from ssl_core.preprocessing.columns import Column
 from ssl_core.preprocessing.selection import type_columns
 from ssl_core.preprocessing.target_column import TaskNeeded, choose_target
 from ssl_core.registry import Task
+from ssl_core.settings import Settings
 
 LISTED_COLUMNS = 200
 
 
-def inspect_file(
-    path: str | os.PathLike[str],
-    options: ReadOptions,
-    *,
-    target: str | None = None,
-    task: Task | None = None,
-    drop: Sequence[str] = (),
-    column_types: Mapping[str, str] | None = None,
-    as_json: bool = False,
-) -> None:
+def inspect_table(table: Table, settings: Settings, as_json: bool = False) -> None:
     """Print the format, the reader's decisions, each column's type, and the task that a run would choose."""
-    table = open_table(path, options)
-    name = table.target if target is None else table.find(target)
-    about_target, labeled = _about_target(table, name, task) if name else (None, np.ones(len(table.frame), dtype=bool))
-    columns = _typed_columns(table, name, labeled, drop, column_types or {})
+    asked = [table.target if name is None else table.find(name) for name in settings.targets]
+    targets = {name: _about_target(table, name, settings.task) for name in asked if name}
+    columns = _typed_columns(table, {name: labeled for name, (_, labeled) in targets.items()}, settings)
+    about_targets = [about for about, _ in targets.values()]
     findings = {
-        "file": str(path),
+        "file": table.name,
         "format": table.format,
         "n_rows": len(table.frame),
         "n_columns": len(columns),
         "notes": list(table.notes),
-        "target": about_target,
-        "columns": [_about_column(column, table.frame[column.name], name) for column in columns],
+        "target": next(iter(about_targets), None),
+        "targets": about_targets,
+        "columns": [_about_column(column, table.frame[column.name], column.name in targets) for column in columns],
     }
     print(json.dumps(findings, indent=2) if as_json else _as_text(findings))
 
@@ -63,30 +52,29 @@ def _about_target(table: Table, name: str, task: Task | None) -> tuple[dict[str,
     return about, labeled
 
 
-def _typed_columns(
-    table: Table, target: str | None, labeled: np.ndarray, drop: Sequence[str], column_types: Mapping[str, str]
-) -> list[Column]:
-    """As a run would type them, in the file's order."""
-    reasons = dict.fromkeys(map(table.find, drop), "dropped, as you asked") | ({target: "the target"} if target else {})
-    asked = {table.find(name): kind for name, kind in column_types.items()}
+def _typed_columns(table: Table, targets: dict[str, np.ndarray], settings: Settings) -> list[Column]:
+    """As a run would type them for its first target, in the file's order. `targets` gives each one's labelled rows."""
+    reasons = dict.fromkeys(map(table.find, settings.drop), "dropped, as you asked") | dict.fromkeys(
+        targets, "the target"
+    )
+    asked = {table.find(name): kind for name, kind in settings.kinds.items()}
+    every_row = np.ones(len(table.frame), dtype=bool)
+    y, labeled = next(((table.frame[name], rows) for name, rows in targets.items()), (None, every_row))
     columns: dict[str, Column] = {}
-    for frame, known in [
-        (table.frame.drop(columns=list(reasons)), labeled),
-        (table.frame[list(reasons)], labeled | True),
-    ]:
+    for frame, known in [(table.frame.drop(columns=list(reasons)), labeled), (table.frame[list(reasons)], every_row)]:
         if len(frame.columns):
             kinds = {name: kind for name, kind in asked.items() if name in frame}
-            columns |= {column.name: column for column in type_columns(frame, list(frame), known, kinds).columns}
+            columns |= {column.name: column for column in type_columns(frame, list(frame), known, kinds, y=y).columns}
     columns |= {name: replace(columns[name], used=False, reason=reason) for name, reason in reasons.items()}
     return [columns[name] for name in table.frame.columns]
 
 
-def _about_column(column: Column, values: pd.Series, target: str | None) -> dict[str, Any]:
+def _about_column(column: Column, values: pd.Series, is_target: bool) -> dict[str, Any]:
     filled = values.dropna()
     return {
         "name": column.name,
         "type": column.kind,
-        "role": "target" if column.name == target else "feature" if column.used else "left out",
+        "role": "target" if is_target else "feature" if column.used else "left out",
         "reason": column.reason,
         "n_missing": len(values) - len(filled),
         "example": str(filled.iloc[0]).removesuffix(" 00:00:00")[:200] if len(filled) else None,
@@ -113,7 +101,7 @@ def _as_text(findings: dict[str, Any]) -> str:
     lines += ["", *("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in grid)]
     if (more := findings["n_columns"] - LISTED_COLUMNS) > 0:
         lines.append(f"... and {more:,} more, which --json lists.")
-    if target := findings["target"]:
+    for target in findings["targets"]:
         lines += ["", "Target {name!r}: {n_labeled:,} rows labelled, {n_unlabeled:,} blank.".format(**target)]
         lines.append(f"Task: {target['task']} ({target['reason']})." if target["task"] else target["reason"])
         if classes := target.get("classes"):

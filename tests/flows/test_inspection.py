@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
-from flows.inspection import inspect_file
-from ssl_core.io.options import ReadOptions
+from flows.inspection import inspect_table
+from ssl_core.io.reading import open_table
+from ssl_core.settings import Settings
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def path(tmp_path):
 
 
 def test_json_gives_each_columns_type_and_role(path, capsys):
-    inspect_file(path, ReadOptions(), target="Grade", task="classification", drop=["spare"], as_json=True)
+    inspect_table(open_table(path), Settings(target="Grade", task="classification", drop=["spare"]), as_json=True)
     found = json.loads(capsys.readouterr().out)
     assert (found["format"], found["n_rows"], found["n_columns"]) == ("CSV", 30, 5)
     assert [(column["type"], column["role"]) for column in found["columns"]] == [
@@ -27,6 +28,13 @@ def test_json_gives_each_columns_type_and_role(path, capsys):
         ("number", "target"),
     ]
     assert (found["target"]["n_unlabeled"], found["target"]["classes"]) == (10, dict.fromkeys("0123", 5))
+
+
+def test_each_target_is_described(path, capsys):
+    inspect_table(open_table(path), Settings(target=["grade", "mass"]))
+    said = capsys.readouterr().out
+    assert "Target 'grade': 20 rows labelled" in said
+    assert "Target 'mass': 30 rows labelled" in said
 
 
 def test_the_command_explains_itself_and_loads_no_learning_code(path):

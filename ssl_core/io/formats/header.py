@@ -92,9 +92,13 @@ def _number(cell: str) -> float:
         return np.nan
 
 
+def _this_or_left(left: str, cell: str) -> str:
+    return cell if cell.strip() else left
+
+
 def _told_apart(upper: list[str], lower: list[str], upper_names: bool) -> list[str]:
     """One name for each column of two rows. An upper cell may span columns, by being repeated or left blank."""
-    spanning: list[str] = list(accumulate(upper, lambda left, cell: cell if cell.strip() else left))
+    spanning = list(accumulate(upper, _this_or_left))
     is_spanned = [not above.strip() and bool(below.strip()) for above, below in zip(upper, lower, strict=True)]
     names = [
         below if below.strip() and (not upper_names or any(is_spanned[i : i + 2])) else above
