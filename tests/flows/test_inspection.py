@@ -1,9 +1,14 @@
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
+import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
+from flows.cli import app
 from flows.inspection import inspect_table
 from ssl_core.io.reading import open_table
 from ssl_core.settings import Settings
@@ -35,6 +40,16 @@ def test_each_target_is_described(path, capsys):
     said = capsys.readouterr().out
     assert "Target 'grade': 20 rows labelled" in said
     assert "Target 'mass': 30 rows labelled" in said
+
+
+def test_the_command_takes_a_database_and_labels(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "lab.db")) as connection:
+        pd.DataFrame({"id": [1, 2, 3], "x": [1.5, 2.5, 0.5]}).to_sql("samples", connection, index=False)
+    (tmp_path / "y.csv").write_text("id,y\n001,1.5\n002,2.5\n009,3.5\n")
+    flags = ["--query", "SELECT * FROM samples", "--labels", str(tmp_path / "y.csv"), "--id", "id"]
+    said = CliRunner().invoke(app, ["inspect", f"sqlite:///{tmp_path}/lab.db", *flags], catch_exceptions=False).stdout
+    assert "match no row, and are not used (1): '009'" in said
+    assert "Target 'y': 2 rows labelled, 1 blank" in said
 
 
 def test_the_command_explains_itself_and_loads_no_learning_code(path):

@@ -88,7 +88,7 @@ class Dialect:
         )
 
     def _aligned_row(self, line: str) -> list[str]:
-        if line.startswith(("# ", "#\t")):  # it may name the columns, so its mark is no cell
+        if line[:1] == "#" and line[1:2].isspace():  # it may name the columns, so its mark is no cell
             first, *others = self._aligned_row(" " + line[1:]) or [""]
             return [f"# {first}", *others]
         if self.starts:

@@ -157,6 +157,7 @@ class _Grid:
         gaps = np.flatnonzero(np.diff(self.numbers) > 1) + 1
         for row in range(first + 1, len(filled)):
             is_apart = row in gaps and len(gaps) < max(3, len(self.numbers) / 4) and not self._is_table(first, row)
+            is_apart = is_apart and not all(map(_DESCRIPTION.fullmatch, self.text[row]))
             if self._names_over_values(row) or (is_apart and self._names_over_words(row)):
                 stands_out = filled[row] > filled[first:row].max() and not self.is_comment[row]
                 if stands_out or (
@@ -280,11 +281,14 @@ class _Grid:
         data, kinds = self.text[is_data], self.kinds[is_data]
         if not len(data) or 4 * (self.kinds[row] == VALUE).sum() > self.n_words[row]:
             return False
-        if (is_word & (data == text).any(axis=0)).any() or any(
-            map(_NO_RESULT.fullmatch, text[is_word & self.measured])
-        ):
+        recurs = is_word & (data == text).any(axis=0)
+        if recurs[self.measured].any() or 0 < 2 * recurs.sum() >= self.n_words[row]:
+            return False
+        if any(map(_NO_RESULT.fullmatch, text[is_word & self.measured])):
             return False
         n_gaps = ((self.kinds[row] <= MARKER) & (kinds > MARKER).all(axis=0)).sum()
+        if not is_word.any():
+            return "-" in text and set(text) <= {"", "-"}  # the dash of "no unit"
         n_odd = self.n_words[row] + sum(
             self._is_odd(text[i], data[:, i]) for i in np.flatnonzero(is_word & ~self.measured)
         )

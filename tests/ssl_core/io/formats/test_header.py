@@ -21,6 +21,7 @@ ROWS = "a,1.5,7\nb,2.5,\nc,3.5,9\n"
         "name,x,y\n,(mg),(%)\n",
         "name,x,y\n,mg/l,kg\n",
         "name,x,y\n-,-,kg\n",
+        "name,x,y\n-,-,-\n",
         ",Measured,\nname,x,y\n",
         "name,Measured,\n,x,y\n",
         " name ,x\u00a0,y\n",
