@@ -6,6 +6,7 @@ import re
 import tracemalloc
 from ast import literal_eval
 from dataclasses import replace
+from functools import cache
 from inspect import signature
 from itertools import batched
 
@@ -21,7 +22,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from ssl_core import FewLabelClassifier, FewLabelRegressor, InputError, load_model, registry, save_model
 from ssl_core.loop import drive
-from ssl_core.utils.parameters import build_method
+from ssl_core.parameters import build_method
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::sklearn.exceptions.ConvergenceWarning")
 
@@ -85,6 +86,29 @@ def assert_sound(model, X):
         np.testing.assert_allclose(result.sum(axis=1), 1)
 
 
+@cache
+def plain_fit(task, name):
+    """On the plain table. Tests only read it."""
+    X, _, y = table(task)
+    return by_name(task, name).fit(X, y)
+
+
+@pytest.fixture
+def brief_searches(monkeypatch):
+    """For tests of conventions, which fit dozens of times. Every member still runs."""
+    for constant, value in {
+        "models.gaussian_process.MAX_STEPS": 2,
+        "models.gaussian_process.MAX_STEPS_WITH_PROJECTIONS": 2,
+        "models.network.FEWEST_STEPS": 20,
+        "ensemble.trees.ROUNDS": 10,
+        "ensemble.trees.N_TREES": 40,
+        "ensemble.method.N_FOLDS": 3,
+        "classification.auto.N_REPEATS": 1,
+        "classification.network_method.MOST_STEPS": 30,
+    }.items():
+        monkeypatch.setattr(f"ssl_core.{constant}", value)
+
+
 NOT_FOR_US = {
     f"check_sample_weight_equivalence_on_{kind}_data": "a weight of 0 leaves a row unlabelled, and does not remove it"
     for kind in ("dense", "sparse")
@@ -92,8 +116,11 @@ NOT_FOR_US = {
 
 
 @every_method
-def test_check_estimator(task, name):
-    check_estimator(estimator(task, name), on_skip=None, expected_failed_checks=NOT_FOR_US)
+def test_check_estimator(task, name, brief_searches):
+    model = estimator(task, name)
+    if "max_iter" in model.get_params():
+        model.set_params(max_iter=2)
+    check_estimator(model, on_skip=None, expected_failed_checks=NOT_FOR_US)
 
 
 @pytest.mark.parametrize("model", [FewLabelRegressor("svr"), FewLabelClassifier("gaussian_em")], ids=repr)
@@ -130,7 +157,7 @@ def test_fit_refuses_a_bad_value_of_any_parameter_as_set_does(task, name):
 @every_method
 def test_fills_in_the_blanks_and_keeps_given_labels(task, name):
     X, truth, y = table(task)
-    model = by_name(task, name).fit(X, y)
+    model = plain_fit(task, name)
     np.testing.assert_array_equal(model.transduction_[:N_GIVEN], y[:N_GIVEN])
     limit = 0.7 if task == "regression" else 0.15
     assert error(task, model.transduction_[N_GIVEN:], truth[N_GIVEN:]) < limit
@@ -144,7 +171,7 @@ def test_fills_in_the_blanks_and_keeps_given_labels(task, name):
 @every_method
 def test_a_step_is_pure_and_a_stored_state_resumes_bit_for_bit(task, name):
     X, _, y = table(task)
-    unbroken = by_name(task, name).fit(X, y)
+    unbroken = plain_fit(task, name)
     resumed = by_name(task, name)
 
     def step_in_a_new_life(state):
@@ -173,9 +200,8 @@ def stored(value):
 @every_method
 def test_fit_twice_and_save_and_load(task, name):
     X, _, y = table(task)
-    model = by_name(task, name).fit(X, y)
-    first = answers(model, X)
-    np.testing.assert_array_equal(answers(model.fit(X[:90], y[:90]).fit(X, y), X), first)
+    model, first = by_name(task, name), answers(plain_fit(task, name), X)
+    np.testing.assert_array_equal(answers(model.fit(X[:40], y[:40]).fit(X, y), X), first)
     saved = stored(model)
     assert b".skops" not in saved, "our own estimators are plain arrays"
     np.testing.assert_array_equal(answers(load_model(io.BytesIO(saved)), X), first)
@@ -201,8 +227,7 @@ def test_sample_weights_settle_a_contradiction_and_their_unit_plays_no_part(task
 
 @every_method
 def test_columns_are_matched_by_name(task, name):
-    X, _, y = table(task)
-    model = by_name(task, name).fit(X, y)
+    X, model = table(task)[0], plain_fit(task, name)
     np.testing.assert_array_equal(answers(model, X.iloc[:, ::-1].assign(extra="x")), answers(model, X))
     with pytest.raises(InputError, match="f2"):
         model.predict(X.drop(columns="f2"))
@@ -210,7 +235,7 @@ def test_columns_are_matched_by_name(task, name):
 
 @every_method
 @pytest.mark.parametrize("n_unlabeled", [0, 1, 2])
-def test_hardly_any_unlabeled_rows(task, name, n_unlabeled):
+def test_hardly_any_unlabeled_rows(task, name, n_unlabeled, brief_searches):
     X, _, y = table(task, N_GIVEN + n_unlabeled)
     model = by_name(task, name).fit(X, y)
     assert model.stop_reason_
@@ -226,7 +251,7 @@ def test_no_labels(task, name):
 
 
 @every_method
-def test_categories_and_missing_values(task, name):
+def test_categories_and_missing_values(task, name, brief_searches):
     X, _, y = table(task)
     X = X.mask(np.random.default_rng(0).random(X.shape) < 0.05).assign(site=np.resize(["a", "b", None, "c"], len(X)))
     assert_sound(by_name(task, name).fit(X, y), X.assign(site="never seen"))
@@ -235,7 +260,7 @@ def test_categories_and_missing_values(task, name):
 @every_method
 def test_features_on_very_different_scales(task, name):
     X, truth, y = table(task)
-    plain = error(task, by_name(task, name).fit(X, y).transduction_, truth)
+    plain = error(task, plain_fit(task, name).transduction_, truth)
     scaled = error(task, by_name(task, name).fit(X * [1e-6, 1e6, 1, 1e3, 1e-3, 1e9], y).transduction_, truth)
     assert scaled <= plain * 1.15 + 0.03
 
@@ -258,7 +283,7 @@ def test_many_duplicate_rows(task, name):
 
 
 @every_method
-def test_an_island_without_labels(task, name):
+def test_an_island_without_labels(task, name, brief_searches):
     X, _, y = table(task)
     X.iloc[-30:] += 40
     model = by_name(task, name).fit(X, y)
@@ -270,21 +295,21 @@ def test_an_island_without_labels(task, name):
 
 
 @every_method
-@pytest.mark.parametrize("row", [3, N_ROWS - 1], ids=["labeled", "unlabeled"])
-def test_one_wild_value(task, name, row):
+def test_one_wild_value(task, name):
     X, truth, y = table(task)
     X += 500
     clean = by_name(task, name).fit(X, y).predict(X)
-    X.iloc[row, 0] = 1e6
-    wild = by_name(task, name).fit(X, y).predict(X)
-    others = np.arange(N_ROWS) != row
-    assert error(task, wild[others], clean[others]) < (0.35 if task == "regression" else 0.05)
-    if task == "regression":
-        assert truth.min() - np.ptp(truth) < wild[row] < truth.max() + np.ptp(truth)
+    for row in 3, N_ROWS - 1:  # labelled, and not
+        typed = X.copy()
+        typed.iloc[row, 0] = 1e6
+        wild, others = by_name(task, name).fit(typed, y).predict(typed), np.arange(N_ROWS) != row
+        assert error(task, wild[others], clean[others]) < (0.35 if task == "regression" else 0.05)
+        if task == "regression":
+            assert truth.min() - np.ptp(truth) < wild[row] < truth.max() + np.ptp(truth)
 
 
 @every_method
-def test_sparse_input_gives_the_dense_result(task, name):
+def test_sparse_input_gives_the_dense_result(task, name, brief_searches):
     X, _, y = table(task)
     X = np.where(X.quantile(0.4) < X, X, 0)
     dense = by_name(task, name).fit(X, y)
@@ -293,10 +318,12 @@ def test_sparse_input_gives_the_dense_result(task, name):
 
 
 @every_classifier
-def test_sparse_input_is_never_densified(task, name):
+def test_sparse_input_is_never_densified(task, name, brief_searches):
     model = estimator(task, name)
     if not get_tags(model).input_tags.sparse:
         pytest.skip("the method needs dense rows")
+    if "max_iter" in model.get_params():
+        model.set_params(max_iter=2)
     _, truth, y = table(task, 400)
     rng = np.random.default_rng(0)
     n_words = 60_000
@@ -313,7 +340,7 @@ def test_sparse_input_is_never_densified(task, name):
 
 
 @every_method
-def test_cross_validation_scores_real_labels_only(task, name):
+def test_cross_validation_scores_real_labels_only(task, name, brief_searches):
     X, truth, _ = table(task, 90)
     y = np.where(np.arange(90) % 2, truth, np.nan)
     folds = KFold(2)
@@ -333,7 +360,7 @@ def test_grid_search_on_partly_labeled_rows():
 @every_regressor
 def test_predictions_follow_the_target_units(task, name):
     X, truth, y = table(task)
-    plain = by_name(task, name).fit(X, y).predict(X)
+    plain = plain_fit(task, name).predict(X)
     for scale, shift in [(1e-6, 0), (1e6, -3e7)]:
         converted = by_name(task, name).fit(X, y * scale + shift).predict(X)
         assert error(task, (converted - shift) / scale, plain) < 0.05
@@ -341,12 +368,26 @@ def test_predictions_follow_the_target_units(task, name):
 
 
 @every_regressor
-def test_minus_one_and_zero_are_ordinary_values(task, name):
+def test_minus_one_and_zero_are_ordinary_values(task, name, brief_searches):
     X, _, y = table(task)
     y[:2] = -1, 0
     model = by_name(task, name).fit(X, y)
     assert model.transduction_[:2].tolist() == [-1, 0]
     assert (model.labeled_iter_[:2] == 0).all()
+
+
+@pytest.mark.parametrize("name", ["m5", "svr", "graph"])
+def test_a_method_with_a_linear_part_continues_a_trend(name):
+    X = np.random.default_rng(0).uniform(0, 1, (N_ROWS, 2))
+    model = estimator("regression", name).fit(X, np.where(np.arange(N_ROWS) < N_GIVEN, 3 * X[:, 0], np.nan))
+    assert model.predict([[10, 0.5]]) == pytest.approx(30, rel=0.02)
+
+
+@every_method
+def test_a_model_uses_pseudo_labels_only_if_it_learnt_from_them(task, name):
+    model = plain_fit(task, name)
+    if name != "auto" and (model.labeled_iter_ > 0).any():
+        assert model.model_.uses_pseudo_labels == (name not in {"graph", "graph_net", "entropy", "cluster_label"})
 
 
 @every_regressor
@@ -358,7 +399,7 @@ def test_a_constant_target(task, name):
 @every_classifier
 def test_renamed_classes(task, name):
     X, _, y = table(task)
-    plain = by_name(task, name).fit(X, y)
+    plain = plain_fit(task, name)
     for names in [["zebra", "ant", "moth"], [1, -1, 2]]:
         renamed = by_name(task, name).fit(X, [None if np.isnan(code) else names[int(code)] for code in y])
         assert renamed.classes_.tolist() == sorted(names)

@@ -57,7 +57,7 @@ def lab(tmp_path, monkeypatch):
 
 
 def test_a_supervised_estimator_sees_the_labels_and_their_weights_alone():
-    y, weights = np.where(GIVEN, X[:, 0] ** 2, np.nan), np.arange(1.0, 91)
+    y, weights = np.where(GIVEN, X[:, 0] - X[:, 1] * X[:, 2], np.nan), np.arange(1.0, 91)
     ours = FewLabelRegressor("sklearn.linear_model.Ridge", {"alpha": 30}).fit(X, y, sample_weight=weights)
     theirs = Ridge(alpha=30).fit(X[GIVEN], y[GIVEN], weights[GIVEN])
     np.testing.assert_allclose(ours.transduction_[~GIVEN], theirs.predict(X[~GIVEN]))
