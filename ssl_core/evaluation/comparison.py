@@ -101,7 +101,8 @@ def compare_methods(
     wanted = dict.fromkeys([*USUAL_METRICS[task], *further_metrics])
     metrics = [metric for metric in wanted if metric in shared and shared[metric].notna().any()]
     n_incomplete = len(scored.drop_duplicates(SPLIT)) - len(shared) // len(methods)
-    return Comparison(task, shared, metrics, baseline if baseline in methods else methods[0], post_hoc, n_incomplete)
+    chosen = baseline if baseline and baseline in methods else methods[0]
+    return Comparison(task, shared, metrics, chosen, post_hoc, n_incomplete)
 
 
 def _gains(errors: pd.DataFrame, rival: pd.DataFrame | pd.Series) -> pd.DataFrame:

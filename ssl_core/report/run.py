@@ -84,6 +84,10 @@ class TargetReport:
         return wording.mean_sentence(self.summary)
 
     @property
+    def held_out_sentence(self) -> str:
+        return wording.held_out_sentence(self.summary)
+
+    @property
     def standings(self) -> list[tuple[str, float, str]]:
         """Bars: the model's score by the run's metric, beside its rivals'."""
         summary, key = self.summary, wording.judged_by(self.summary)
@@ -156,7 +160,7 @@ class TargetReport:
 
     @property
     def label_next(self) -> Table | None:
-        """Identifiers are shown as they were typed."""
+        """An experiment has none: its unlabelled rows have labels already."""
         rows = self.result.label_next
         if len(self.result.assessments) > 1:
             rows = rows[rows.iloc[:, 0] == self.summary["target"]].iloc[:, 1:].dropna(axis=1, how="all")
@@ -173,7 +177,7 @@ class TargetReport:
             for name, cells in rows.head(ROWS_TO_LABEL).items()
             for heading, style in [styles.get(name, (name, as_name))]
         ]
-        return Table.of(pd.concat(columns, axis=1)) if len(rows) else None
+        return Table.of(pd.concat(columns, axis=1)) if len(rows) and self.summary["ratio"] is None else None
 
     @property
     def suspects(self) -> Table:

@@ -1,5 +1,7 @@
 """The figures of a run."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 lazy from matplotlib.axes import Axes
@@ -30,10 +32,11 @@ def class_map(points: pd.DataFrame) -> Chart:
     named = sorted(sizes.index[: MAPPED_CLASSES + (len(sizes) == MAPPED_CLASSES + 1)])
 
     def draw(axes: Axes) -> None:
-        def plot(rows: pd.DataFrame, name: str, **look: object) -> None:
+        def plot(rows: pd.DataFrame, name: str, **look: Any) -> None:
             given, blank = rows[rows["source"] == "given"], rows[rows["source"] != "given"]
-            axes.plot(blank["x"], blank["y"], linestyle="", markersize=2.6, markeredgewidth=0, alpha=0.45, **look)
-            axes.plot(given["x"], given["y"], linestyle="", mec=INK, mew=0.5, zorder=3, label=label(name), **look)
+            depth = 1 - len(rows) / len(points)  # a rare class lies on top
+            axes.plot(blank["x"], blank["y"], ls="", ms=2.6, mew=0, alpha=0.45, zorder=2 + depth, **look)
+            axes.plot(given["x"], given["y"], ls="", mec=INK, mew=0.5, zorder=3 + depth, label=label(name), **look)
 
         for number, name in enumerate(named):
             plot(points[points["prediction"] == name], str(name), **look_of(number))

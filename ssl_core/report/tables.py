@@ -61,7 +61,8 @@ class Table:
         A name that several rows share stands on a line above them, so that it takes no width.
         """
         first = 0 if all(row[0].text for row in self.rows) else 1
-        sides, body = ["r" if is_figure else "l" for is_figure in self.is_figure[first:]], []
+        sides = ["r" if is_figure else "l" for is_figure in self.is_figure[first:]]
+        body: list[str] = []
         for row in self.rows:
             cells = list(map(_latex_entry, row, self.is_figure, strict=True))
             if first and row[0].text:

@@ -53,7 +53,7 @@ def summary_lines(summary: Summary) -> list[tuple[str, str]]:
             ("Data", " ".join([*of["label_notes"], *of["column_notes"]])),
             ("Method", f"{of['method']}, {count(of['iterations'], 'iteration')} ({of['stop_reason']})"),
             ("Views", of["views"]),
-            ("Held out", of["held_out"]),
+            ("Held out", held_out_sentence(of)),
             ("Mean", mean_sentence(of)),
             *(("Note", note) for note in of["notes"]),
             *((answer.label, _in_one_line(answer)) for answer in answers_of(of)),
@@ -87,6 +87,15 @@ def judged_by(summary: Summary) -> str:
 
 def _guess(summary: Summary) -> str:
     return f"always guessing the {'commonest class' if summary['task'] == 'classification' else 'average'}"
+
+
+def held_out_sentence(summary: Summary) -> str:
+    if summary["ratio"] is None:
+        return summary["held_out"]
+    return (
+        f"This experiment set {count(summary['n_test'], 'row')} aside for testing. Of the other labels, "
+        f"{100 * summary['ratio']:g}% were used and the rest hidden."
+    )
 
 
 def mean_sentence(summary: Summary) -> str:
@@ -123,6 +132,7 @@ def _quality(summary: Summary) -> Answer:
         if metrics["recall"]:
             text += f"When it answers {name}, it is right {percent(metrics['precision'], decimals=0)} of the time. "
         text += f"Of all its answers, {percent(metrics['error'])} are wrong."
+        text += f" Its {metric_name(key)} is {own}, where guessing has {guess}." * (key != "error")
     elif key == "error":
         headline = f"{own} are wrong"
         text = f"That is the error rate {scored}. {capitalized(_guess(summary))} gets {guess} wrong."
@@ -150,7 +160,7 @@ def _use(summary: Summary) -> Answer:
     if summary["positive"] is not None:
         name, metrics = _quoted(summary["positive"]), summary["metrics"]
         headline, is_rough = f"Yes, to find {name}", is_rough or min(metrics["recall"], metrics["precision"] or 0) < 0.5
-        sentences.append(f"To find more of {name}, go down the rows in the order of p_{as_name(summary['positive'])}.")
+        sentences.append(f"To find more than it names, sort the rows by the column “p_{as_name(summary['positive'])}”.")
     elif summary["task"] == "classification":
         headline = "Yes, where the model is confident"
         if summary["n_unlabeled"]:
@@ -203,7 +213,9 @@ def _next_step(summary: Summary) -> Answer:
             steps.append(("More labels would add little", text))
     elif not summary["beats_guessing"] or _share_of_guess(summary) > POOR:
         steps.append(("Add labels or columns", "The model needs more labels, or columns that say more."))
-    if summary["n_unlabeled"] and summary["scored_by"] == "cross-validation":
+    if summary["ratio"] is not None:
+        steps.append(("Try more splits", "This is one split. fewlabel compare runs many, and tests the differences."))
+    elif summary["n_unlabeled"]:
         steps.append(
             ("To do better, label more rows", "For new labels, label_next lists the rows that would teach most.")
         )

@@ -18,7 +18,7 @@ MEASURED = {
     "beats_guessing": True,
     "verdict": "helped",
     "verdict_sentence": "",
-    "scored_by": "cross-validation",
+    "ratio": None,
     "metrics": {"error": 4.1, "rmse": 4.1, "guess_error": 10},
 }
 RARE = MEASURED | {"task": "classification", "metric": "f1", "positive": "toxic"}
