@@ -1,6 +1,6 @@
 """Break runs at seeded random moments, resume them, and compare each result with an unbroken run's.
 
-    uv run python benchmarks/kills.py [--kills 50] [--full-disk FOLDER]
+    uv run python benchmarks/kills.py [--kills 50] [--at-once 1] [--full-disk FOLDER]
 
 A moment lies between the line that names the run and the time that an unbroken run takes from there. With
 `--full-disk`, FOLDER is a small file system of its own (`mount -t tmpfs -o size=64m tmpfs FOLDER`): the stores and
@@ -13,6 +13,7 @@ import os
 import subprocess
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -54,32 +55,41 @@ def fill_up(folder: Path, process: Process) -> None:
     (folder / "ballast").unlink()
 
 
-def main(n_breaks: int, out: Path, do_break: Callable[[Process], None]) -> int:
-    for task in registry.METHODS:
-        workload(task, 60, 600, 8)[0].to_csv(f"{task}.csv", index=False)
-    rng, unbroken, n_equal = np.random.default_rng(0), {}, 0
-    order = rng.permutation(len(METHODS))
-    for number in range(n_breaks):
-        task, method = key = METHODS[order[number % len(METHODS)]]
-        if key not in unbroken:
-            process, run_id = start_run(task, method, out)
-            started = time.perf_counter()
-            process.communicate()
-            unbroken[key] = time.perf_counter() - started, outcome(run_id, out)
+def break_runs(task: str, method: str, shares: list[float], out: Path, do_break: Callable[[Process], None]) -> int:
+    """One at each of these shares of an unbroken run's time. Returns how many came out as that run did."""
+    process, run_id = start_run(task, method, out)
+    started = time.perf_counter()
+    process.communicate()
+    seconds, unbroken, n_equal = time.perf_counter() - started, outcome(run_id, out), 0
+    for share in shares:
         process, run_id = start_run(task, method, out)
-        time.sleep(moment := rng.uniform(0, unbroken[key][0]))
+        time.sleep(share * seconds)
         do_break(process)
         status = Store.open().client.get_run(run_id).info.status
         resumed = subprocess.run([FEWLABEL, "resume", run_id], capture_output=True, text=True)
-        equal = resumed.returncode == 0 and outcome(run_id, out) == unbroken[key][1]
+        equal = resumed.returncode == 0 and outcome(run_id, out) == unbroken
         n_equal += equal
-        print(f"{task} {method}, at {moment:.2f} s, left {status}: {'equal' if equal else resumed.stderr}", flush=True)
+        print(f"{task} {method}, at {share:.0%}, left {status}: {'equal' if equal else resumed.stderr}", flush=True)
     return n_equal
+
+
+def main(n_breaks: int, out: Path, do_break: Callable[[Process], None], at_once: int = 1) -> int:
+    for task in registry.METHODS:
+        workload(task, 60, 600, 8)[0].to_csv(f"{task}.csv", index=False)
+    rng = np.random.default_rng(0)
+    methods, shares = rng.permutation(METHODS).tolist()[:n_breaks], rng.random(n_breaks).tolist()
+
+    def of_method(number: int) -> int:
+        return break_runs(*methods[number], shares[number :: len(methods)], out / str(number), do_break)
+
+    with ThreadPoolExecutor(at_once) as threads:
+        return sum(threads.map(of_method, range(len(methods))))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=50)
+    parser.add_argument("--at-once", type=int, default=1, metavar="N")
     parser.add_argument("--full-disk", type=Path, metavar="FOLDER")
     args = parser.parse_args()
     if disk := args.full_disk and args.full_disk.absolute():
@@ -88,6 +98,6 @@ if __name__ == "__main__":
         if disk:
             equal = main(args.kills, disk / "out", lambda process: fill_up(disk, process))
         else:
-            equal = main(args.kills, Path("out"), lambda process: (process.kill(), process.communicate()))
+            equal = main(args.kills, Path("out"), lambda process: (process.kill(), process.communicate()), args.at_once)
     print(f"{equal} of {args.kills} resumed runs equal the unbroken one.")
     raise SystemExit(equal != args.kills)
