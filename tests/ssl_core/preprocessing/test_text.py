@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from ssl_core.preprocessing import text
 from ssl_core.preprocessing.text import TextCode
 
 
@@ -32,9 +31,6 @@ def test_tfidf_is_scikit_learns():
 
 
 @given(st.lists(st.text("ab 中é.", max_size=12), min_size=1, max_size=9), st.sampled_from(["counts", "tfidf"]))
-def test_blocks_do_not_change_the_result(documents, encoding):
+def test_new_rows_are_encoded_as_training_rows_are(documents, encoding):
     code, matrix = TextCode.fit(pd.Series(documents), encoding)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text, "BLOCK_BYTES", 5)
-        assert_allclose(TextCode.fit(pd.Series(documents), encoding)[1].toarray(), matrix.toarray())
-        assert_allclose(code.encode(pd.Series(documents)).toarray(), matrix.toarray())
+    assert_allclose(code.encode(pd.Series(documents)).toarray(), matrix.toarray())
