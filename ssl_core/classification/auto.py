@@ -19,7 +19,7 @@ from ssl_core.ensemble.members import CLASSIFIERS
 from ssl_core.ensemble.method import CommitteeMethod
 from ssl_core.ensemble.representations import components
 from ssl_core.ensemble.stacking import Prior
-from ssl_core.ensemble.text import find_views, two_view_members
+from ssl_core.ensemble.text import find_views, is_only_text, two_view_members, with_text_members
 from ssl_core.ensemble.validation import CommitteeGeometry, Validation
 from ssl_core.evaluation.folds import Fold
 from ssl_core.loop import MAX_ITER_REACHED, State, derive_seed
@@ -75,13 +75,14 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
     random_state: Seed = 0
     members: Sequence[BaseEstimator] | None = None
 
-    text_encoding = "tfidf"
+    text_encoding = "all"
     prior = Prior(shrinkage=50.0, typical=np.mean, least_evidence=1.0)
 
     def prepare(self, X: Matrix, features: Features) -> CommitteeGeometry:
-        geometry = self._geometry(X, features, CLASSIFIERS)
-        views = find_views(geometry.sample, self.views)
-        return replace(geometry, members=(*CLASSIFIERS, *two_view_members(views)), views=views) if views else geometry
+        geometry = self._geometry(X, features, with_text_members(CLASSIFIERS, features, has_classes=True))
+        if (views := find_views(geometry.sample, self.views)) is None:
+            return geometry
+        return replace(geometry, members=(*geometry.members, *two_view_members(views)), views=views)
 
     def _split(self, geometry: CommitteeGeometry, y: Array, seed: int) -> list[Fold]:
         """Hits and misses say little, so the folds are drawn several times where that is cheap."""
@@ -89,6 +90,8 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
         if geometry.views is not None:  # co-EM is costly, and takes the proportions of U from those of the fold
             n_folds = int(np.clip(sizes.min(), *CO_EM_FOLDS))
             return geometry.folds.split(geometry.X, y, stratify=True, n_folds=n_folds, seed=seed)
+        if "word" in geometry.features.kinds:  # self-training is costly too
+            return super()._split(geometry, y, seed)
         folds: dict[bytes, Fold] = {}
         for repeat in range(N_REPEATS if sizes.sum() <= MOST_LABELS_FOR_REPEATS else 1):
             folds |= {fold.held_out.tobytes(): fold for fold in super()._split(geometry, y, derive_seed(seed, repeat))}
@@ -114,7 +117,8 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
 
     def _pseudo_label(self, validation: Validation, scores: Array) -> State:
         state, rows = validation.state, validation.state.arrays["candidates"]
-        n_iter = self.max_iter if state.given.sum() <= MOST_LABELS_FOR_A_STUDENT else 1
+        wanted = state.given.sum() <= MOST_LABELS_FOR_A_STUDENT and not is_only_text(validation.geometry.features)
+        n_iter = self.max_iter if wanted else 1  # text has a student among its members
         share, arrays = ACCEPTED_SHARE * (state.iteration + 1) / n_iter, dict(state.arrays)
         so_far = arrays.get("pseudo_labels", np.full(scores.shape[:2], np.nan, np.float32))
         arrays["pseudo_labels"] = np.array([_extend(*fold, share) for fold in zip(so_far, scores, strict=True)])

@@ -71,15 +71,8 @@ class TwoViewMethod(ClassificationMethod[ViewGeometry]):
 
     def prepare_views(self, X: Matrix, features: Features, views: Views) -> ViewGeometry:
         """`prepare`, for views that are already chosen."""
-        parts = tuple(self.prepare_view(X[:, columns], subset(features, columns)) for columns in views.columns)
+        parts = tuple(self.prepare_view(X[:, columns], features.take(columns)) for columns in views.columns)
         return ViewGeometry(X, features, views, parts)
-
-
-def subset(features: Features, columns: Array) -> Features:
-    """The features at these indices."""
-    return Features(
-        *(tuple(np.array(field, object)[columns]) for field in (features.names, features.sources, features.kinds))
-    )
 
 
 def mean_log(probabilities: Array | list[Array]) -> Array:

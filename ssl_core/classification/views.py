@@ -68,7 +68,7 @@ def choose_views(X: Matrix, features: Features, given: ViewIndices | None, split
 
 def text_columns(features: Features) -> list[str]:
     """The table's columns that hold text, in order."""
-    return list(dict.fromkeys(np.array(features.sources)[features.of_kind("word", "topic")].tolist()))
+    return list(dict.fromkeys(np.array(features.sources)[features.of_kind("word", "embedding", "topic")].tolist()))
 
 
 def look_like_words(X: Matrix) -> bool:

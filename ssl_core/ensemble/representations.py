@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import linalg, sparse
 
-from ssl_core.classification.two_views import subset
 from ssl_core.classification.views import fit_view_scaling
 from ssl_core.models.graph.neighbors import nearest
 from ssl_core.models.graph.spectrum import GraphFeatures, smoothest_functions
@@ -85,12 +84,12 @@ def fullest_columns(sample: Sample) -> Embedding:
 
 
 def dense_columns(sample: Sample) -> tuple[Embedding, Features]:
-    """The features that are not words."""
-    columns = np.flatnonzero(~sample.features.of_kind("word"))
+    """The features that are not words or their embedding. The topics stand in for those."""
+    columns = np.flatnonzero(~sample.features.of_kind("word", "embedding"))
     if not len(columns) or (len(columns) > MOST_NARROW_FEATURES and sparse.issparse(sample.X)):
         raise NotApplicableError
     steps = (Dense(),) if len(columns) == sample.X.shape[1] else (Columns(columns), Dense())
-    return unchanged(sample).then(*steps), subset(sample.features, columns)
+    return unchanged(sample).then(*steps), sample.features.take(columns)
 
 
 def numbers(sample: Sample) -> Embedding:

@@ -1,6 +1,6 @@
 """The members for text, and for any table that has two views."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -11,18 +11,54 @@ from ssl_core.classification.two_views import TwoViewMethod
 from ssl_core.classification.views import Split, ViewIndices, Views, choose_views, is_text, text_columns
 from ssl_core.ensemble.dataset import Dataset
 from ssl_core.ensemble.learner import Fits, Member, Source, Tuned
-from ssl_core.ensemble.representations import Sample, unchanged
+from ssl_core.ensemble.representations import Embedding, Sample, unchanged
+from ssl_core.ensemble.text_learners import NearestCentroid, SelfTraining, TextRidge
+from ssl_core.ensemble.text_space import TextSpace
 from ssl_core.loop import Model, solve
-from ssl_core.preprocessing.pipeline import Affine, Pipeline
+from ssl_core.preprocessing.features import Features
+from ssl_core.preprocessing.pipeline import BLOCK_ROWS, Affine, Columns, Pipeline
 from ssl_core.utils.arrays import Array, Matrix
-from ssl_core.utils.parallel import thread_map
+from ssl_core.utils.parallel import map_rows, thread_map
+
+
+def with_text_members(general: tuple[Member, ...], features: Features, has_classes: bool) -> tuple[Member, ...]:
+    """The `general` members, with those for text if there is any. They stay out if there is nothing else."""
+    if not features.of_kind("word", "embedding").any():
+        return general
+    members = [Member("ridge on the text", _text, TextRidge())]
+    if has_classes:
+        members += [
+            Member("nearest mean text", _text, NearestCentroid()),
+            Member("self-training on the text", _even_text_space, SelfTraining(), Source.ALL_ROWS),
+        ]
+    else:
+        members += [Member("ridge on similar texts", _text_space, TextRidge(), Source.ALL_ROWS)]
+    return tuple(members) if is_only_text(features) else (*general, *members)
+
+
+def is_only_text(features: Features) -> bool:
+    return bool(features.of_kind("word", "embedding", "topic").all())
+
+
+def _text(sample: Sample) -> Embedding:
+    return unchanged(sample).then(Columns(np.flatnonzero(sample.features.of_kind("word", "embedding"))))
+
+
+def _text_space(sample: Sample, even: bool = False) -> Embedding:
+    space = TextSpace.fit(sample.X, sample.features, even)
+    return Embedding((space,), map_rows(space.apply, sample.X, BLOCK_ROWS))
+
+
+def _even_text_space(sample: Sample) -> Embedding:
+    return _text_space(sample, even=True)
 
 
 def find_views(sample: Sample, given: ViewIndices | None) -> Views | None:
-    """Text has two views even if none are given."""
-    if given is None and not (sample.is_wide and is_text(sample.X, sample.features)):
+    """Two columns of text are two views even if none are given. So are the halves of a bare matrix of words."""
+    n_texts = len(text_columns(sample.features))
+    if given is None and n_texts != 2 and (n_texts or not (sample.is_wide and is_text(sample.X, sample.features))):
         return None
-    split: Split = "independent" if len(text_columns(sample.features)) == 2 else "random"
+    split: Split = "independent" if n_texts == 2 else "random"
     return choose_views(sample.X, sample.features, given, split, sample.seed)
 
 
@@ -41,8 +77,11 @@ class CoEM:
     views: Views
 
     def fit(self, data: Dataset, tuned: Tuned) -> Fits:
+        assert data.unlabeled is not None
         X = (sparse.vstack if sparse.issparse(data.X) else np.vstack)([data.X, data.unlabeled])
-        geometry = self.method.prepare_views(X, data.features, self.views)
+        derived = data.features.of_kind("embedding", "topic")  # these methods are made for the words themselves
+        columns = tuple(view if derived[view].all() else view[~derived[view]] for view in self.views.columns)
+        geometry = self.method.prepare_views(X, data.features, replace(self.views, columns=columns))
 
         def fit_fold(train: Array) -> Model:
             y = np.full(X.shape[0], np.nan)

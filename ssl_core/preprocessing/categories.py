@@ -100,6 +100,14 @@ class CategoryCode:
         codes, values = distinct_values(column)
         return self._are_unseen(self._keys(values))[codes]
 
+    def with_unit(self, column: pd.Series, unit: str) -> pd.Series:
+        """Numbers as the levels, such as ``5 mg``, from which a reader took the unit that all new rows share."""
+        values = column.dropna().unique()
+        spellings = {value: (f"{value:g} {unit}", f"{value:g}{unit}", f"{value:g}") for value in values}
+        return column.map(
+            {value: each[self._are_unseen(self._keys([*each])).argmin()] for value, each in spellings.items()}
+        )
+
     def _keys(self, values: list[object]) -> list[str]:
         keys = [level_key(value, self.fold_case) for value in values]
         return [TRUTHS.get(key.lower(), key) for key in keys] if self.binary else keys

@@ -29,6 +29,7 @@ class LeftOut(StrEnum):
     IDENTIFIER = "identifier"
     COUNTER = "counter"
     EARLIER_ANSWER = "earlier_answer"
+    NO_INPUT = "no_input"
     DATE_IN_DOUBT = "date_in_doubt"
     EMPTY = "empty"
     CONSTANT = "constant"
@@ -101,6 +102,8 @@ def measure_cells(column: Column, values: pd.Series) -> tuple[Array, cells.Cells
                 measured = np.where(
                     np.isnan(measured), cells.parse_numbers(cells.strip_bounds(text), decimal), measured
                 )
+            # Short durations on their own look like times of day.
+            measured = np.where(np.isnan(measured), cells.parse_durations(text), measured)
             if column.binary:
                 truths = pc.index_in(pc.ascii_lower(text), pa.array(TRUTHS, text.type)).fill_null(-1)
                 measured = np.where(np.isnan(measured), np.array([*TRUTHS.values(), "nan"], float)[truths], measured)

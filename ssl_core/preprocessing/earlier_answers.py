@@ -12,7 +12,9 @@ from ssl_core.utils.arrays import Array
 
 SOURCES = frozenset({"given", "pseudo", "predicted", "test"})
 _ANSWER = re.compile(
-    r"(?:(?P<target>.+?)_)??(?P<role>prediction|source|iteration|lower|upper|confidence|label_next|check_label|p_.+?)"
+    r"(?:(?P<target>.+?)_)??"
+    r"(?P<role>prediction|source|source_file|iteration|lower|upper|confidence|label_next|check_label"
+    r"|second_choice|third_choice|p_.+?)"
     r"(?P<round>(?:_input)*)"
 )
 
@@ -53,6 +55,10 @@ class _Output:
                 return set(keys) <= {"", *TRUTHS}
             case "label_next":
                 return bool(np.all((filled >= 1) & (filled % 1 == 0))) and len(set(filled)) == len(filled)
+            case "source_file":
+                return False
+            case "second_choice" | "third_choice":
+                return self._marks_labels(keys == "")
             case "iteration":
                 return self._marks_labels(numbers == 0)
             case "prediction" | "lower" | "upper":
@@ -65,7 +71,9 @@ class _Output:
         numbers = self.numbers[role]
         prediction = self.numbers.get("prediction", np.full(len(numbers), np.nan))
         match role:
-            case "prediction" | "iteration" | "label_next":
+            case "prediction" | "iteration" | "label_next" | "source_file":
+                return True
+            case "second_choice" | "third_choice" | "p_second_choice" | "p_third_choice":
                 return True
             case "lower" | "upper":
                 inside = prediction - numbers if role == "lower" else numbers - prediction

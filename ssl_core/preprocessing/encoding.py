@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from ssl_core.errors import InputError
-from ssl_core.io.cells import ZERO_IF_ABSENT
+from ssl_core.io.cells import UNITS, ZERO_IF_ABSENT
 from ssl_core.io.frames import as_pandas, is_frame
 from ssl_core.io.names import find_name, fold, match_name, unique_names
 from ssl_core.persistence.tags import stored
@@ -23,6 +23,7 @@ from ssl_core.preprocessing.dates import DateCode
 from ssl_core.preprocessing.features import FeatureKind, Features, TextEncoding
 from ssl_core.preprocessing.imputation import Imputer
 from ssl_core.preprocessing.numbers import Data, NumberCode, dense_cells, with_blanks
+from ssl_core.preprocessing.pretrained import SUGGESTED
 from ssl_core.preprocessing.selection import Settled, TypedTable, blank_cells, type_columns
 from ssl_core.preprocessing.text import TextCode
 from ssl_core.preprocessing.vectors import VectorCode
@@ -135,6 +136,7 @@ class Encoder:
         if isinstance(data, pd.DataFrame) and (start := data.attrs.get(ZERO_IF_ABSENT)):
             absent = [name for name in self.required if name.startswith(start) and name not in data]
             data = data.reindex(columns=[*data.columns, *absent], fill_value=0.0)
+        units = {} if sparse.issparse(data) else data.attrs.get(UNITS, {})
         positions = self._locate(data, by_name=self.by_name and is_frame(X))
         if absent := [name for name, i in zip(self.required, positions, strict=True) if i < 0]:
             if not absent_is_blank:
@@ -151,6 +153,8 @@ class Encoder:
             for column, i in zip(used, positions, strict=True):
                 if column.kind == "date" or (column.kind == "number" and not is_plain_number(dtypes[i])):
                     data.isetitem(i, column.measure(data.iloc[:, i]))
+                elif isinstance(code := self.codes.get(column.name), CategoryCode) and data.columns[i] in units:
+                    data.isetitem(i, code.with_unit(data.iloc[:, i], units[data.columns[i]]))
         is_number = np.array([column.kind == "number" for column in used])
         return data, positions[is_number], positions[~is_number]
 
@@ -220,6 +224,8 @@ def fit_encoder(
     y : the labels as the table has them. Only used to recognise a column of our own earlier answers.
     encoder : a sentence-transformers model for the text, by hub name or folder.
     """
+    if encoder and text == "counts":
+        raise InputError("This method counts words, so it cannot use an encoder. Leave that out, or choose auto.")
     data = _as_data(X)
     labeled = np.ones(data.shape[0], dtype=bool) if labeled is None else np.asarray(labeled, dtype=bool)
     if len(labeled) != data.shape[0]:
@@ -236,12 +242,12 @@ def fit_encoder(
     parts = []
     for i, column in enumerate(typed.columns):
         if column.used and column.kind != "number":
-            code, part = _fit_code(column, typed.data.iloc[:, i], "topics" if dense else text)
+            code, part = _fit_code(column, typed.data.iloc[:, i], "topics" if dense else text, encoder)
             codes[column.name] = code
             parts.append(part)
             feature_names += code.names(column.name)
             sources += [column.name] * part.shape[1]
-            kinds += [code.kind] * part.shape[1]
+            kinds += code.kinds if isinstance(code, TextCode) else [code.kind] * part.shape[1]
     if not feature_names:
         if data.shape[0] == 1:
             raise InputError("There is only 1 sample, and nothing can be learnt from one row.")
@@ -259,7 +265,9 @@ def fit_encoder(
     )
     matrix = fitted._assemble(typed.data, numbers, parts)
     imputer = _fit_imputer(fitted, matrix, typed.data, numbers)
-    fitted = replace(fitted, imputer=imputer, notes=tuple(_notes(typed, fitted.numbers, numbers)))
+    fitted = replace(
+        fitted, imputer=imputer, notes=(*_notes(typed, fitted.numbers, numbers), *_text_notes(codes, text, encoder))
+    )
     return fitted, fitted._impute(matrix, typed.data, numbers)
 
 
@@ -290,10 +298,18 @@ def _notes(typed: TypedTable, code: NumberCode, numbers: Array) -> Iterator[str]
         )
 
 
-def _fit_code(column: Column, values: pd.Series, text: TextEncoding) -> tuple[Code, Matrix]:
+def _text_notes(codes: dict[str, Code], text: TextEncoding, encoder: str | None) -> Iterator[str]:
+    has_text = any(isinstance(code, TextCode) for code in codes.values())
+    if encoder and not has_text:
+        yield "No column holds free text, so the encoder was not used."
+    elif has_text and not encoder and text != "counts":
+        yield f"A pretrained encoder often makes fewer errors on text. It is a download: set encoder to {SUGGESTED}."
+
+
+def _fit_code(column: Column, values: pd.Series, text: TextEncoding, encoder: str | None) -> tuple[Code, Matrix]:
     match column.kind:
         case "text":
-            return TextCode.fit(values, text)
+            return TextCode.fit(values, text, encoder)
         case "date":
             return DateCode.fit(values)
         case "vector":

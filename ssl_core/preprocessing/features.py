@@ -9,9 +9,11 @@ import numpy as np
 from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array
 
-type FeatureKind = Literal["number", "indicator", "vector", "word", "topic"]
-type TextEncoding = Literal["counts", "tfidf", "topics"]
-"""Sparse word counts, sparse TF-IDF of unit length in each text column, or a few dense components of that."""
+type FeatureKind = Literal["number", "indicator", "vector", "word", "embedding", "topic"]
+type TextEncoding = Literal["counts", "tfidf", "topics", "all"]
+"""Sparse word counts; sparse TF-IDF of unit length in each text column; a few dense components of that; or TF-IDF of
+words and character n-grams with those components. A pretrained embedding joins the last, and replaces the middle two.
+"""
 
 
 @stored("features")
@@ -24,7 +26,7 @@ class Features:
     names : what to call each feature in front of the user, such as ``weight`` or ``origin=Japan``.
     sources : the table column that each feature was made from.
     kinds : ``number`` is in the user's units, ``indicator`` is 0 or 1, and ``vector`` is an entry of a vector, which
-        shares one scale with the other entries; ``word`` and ``topic`` come from text.
+        shares one scale with the other entries; ``word`` (or n-gram), ``embedding`` and ``topic`` come from text.
     """
 
     names: tuple[str, ...]
@@ -39,4 +41,9 @@ class Features:
 
     def of_kind(self, *kinds: FeatureKind) -> Array:
         """A boolean mask over the features."""
-        return np.isin(self.kinds, kinds)
+        return np.fromiter(map(frozenset(kinds).__contains__, self.kinds, strict=True), bool, len(self.kinds))
+
+    def take(self, columns: Array) -> Self:
+        """The features at these indices."""
+        kept = columns.tolist()
+        return type(self)(*(tuple(values[i] for i in kept) for values in (self.names, self.sources, self.kinds)))

@@ -12,7 +12,7 @@ from ssl_core.errors import InputError
 from ssl_core.io import cells
 from ssl_core.preprocessing.categories import MOST_LEVELS, distinct_values
 from ssl_core.preprocessing.columns import Column, LeftOut
-from ssl_core.preprocessing.text import UNSPACED
+from ssl_core.preprocessing.terms import UNSPACED
 from ssl_core.preprocessing.vectors import as_vector, blank_vectors
 from ssl_core.utils.arrays import evenly_spaced
 

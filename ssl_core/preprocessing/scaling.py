@@ -65,7 +65,7 @@ def fit_standardization(X: Array, features: Features) -> Scaling:
     """`fit_scaling` for a model that weighs each dense feature itself: all are centred, and a constant drops out."""
     low, high = X.min(axis=0), X.max(axis=0)
     scale = fit_scaling(X, Features.numbers(features.names), find_shared_unit=False).scale
-    if (topics := features.of_kind("topic")).any():
+    if (topics := features.of_kind("embedding", "topic")).any():
         scale[topics] = scale[topics].max()  # the later topics are fainter for a reason
     scale[features.of_kind("vector")] = 1.0
     two_valued = ((low == X) | (high == X)).all(axis=0)

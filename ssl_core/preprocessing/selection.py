@@ -110,6 +110,9 @@ def _type_frame(
     known = {
         name: Column(name, "category", True, "the file declares it so") for name in shown.get(cells.CATEGORIES, ())
     }
+    for name in shown.get(cells.NOT_FEATURES, ()):
+        reason = "the file does not list it as an input, or it came with the labels"
+        known[name] = Column(name, "identifier", False, reason, left_out=LeftOut.NO_INPUT)
     for name in answers:
         known[name] = Column(name, "identifier", False, "an answer of an earlier run", left_out=LeftOut.EARLIER_ANSWER)
     columns = []

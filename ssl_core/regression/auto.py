@@ -11,6 +11,7 @@ from ssl_core.ensemble.learner import Member, Source
 from ssl_core.ensemble.members import REGRESSORS
 from ssl_core.ensemble.method import ALL_TRIED, CommitteeMethod
 from ssl_core.ensemble.stacking import Prior
+from ssl_core.ensemble.text import with_text_members
 from ssl_core.ensemble.validation import CommitteeGeometry, Validation
 from ssl_core.loop import State
 from ssl_core.parameters import Seed
@@ -55,10 +56,11 @@ class AutoRegressor(CommitteeMethod, RegressionMethod[CommitteeGeometry]):
     random_state: Seed = 0
     members: Sequence[BaseEstimator] | None = None
 
+    text_encoding = "all"
     prior = Prior(shrinkage=20.0, typical=np.min, least_evidence=4.0)
 
     def prepare(self, X: Matrix, features: Features) -> CommitteeGeometry:
-        return self._geometry(X, features, REGRESSORS)
+        return self._geometry(X, features, with_text_members(REGRESSORS, features, has_classes=False))
 
     def _members(self, geometry: CommitteeGeometry, state: State, final: bool = False) -> list[Member]:
         members = [*geometry.members, *own_members(self.members, geometry, state, classifies=False)]

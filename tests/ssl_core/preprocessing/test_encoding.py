@@ -107,6 +107,13 @@ def test_new_dates_in_another_order_are_read_only_if_none_is_in_doubt():
         encoder.transform(pd.DataFrame({"day": ["02/01/2024", "03/25/2024"]}))
 
 
+def test_new_rows_that_their_reader_takes_for_another_kind_are_read_as_in_training(load):
+    rows = ["5 mg,0:30:00", "20 mg,2:00:00", "1 g,30:00:00", "2 drops,45:10:00"]
+    encoder, matrix = fit_encoder(load("\n".join(["dose,time", *rows * 2])).frame)
+    assert [column.kind for column in encoder.columns] == ["category", "number"]
+    assert_array_equal(encoder.transform(load("\n".join(["dose,time", *rows[:2] * 2])).frame)[:2], matrix[:2])
+
+
 def test_the_audit_names_each_unusable_cell(table):
     encoder, _ = fit_encoder(table)
     assert not encoder.audit(table)
