@@ -14,8 +14,9 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import UUID
 
@@ -23,7 +24,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import yaml
-from harness import FEWLABEL, command_line, print_heading, print_row, scratch_project, workload
+from harness import FEWLABEL, command_line, print_heading, print_row, workload
 lazy from prefect.client.orchestration import SyncPrefectClient
 lazy from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 lazy from prefect.states import Cancelling, Scheduled
@@ -199,7 +200,7 @@ if __name__ == "__main__":
     parser.add_argument("--ticks", type=int, default=200)
     parser.add_argument("--interval", type=int, default=5, metavar="SECONDS")
     args = parser.parse_args()
-    with scratch_project():
+    with TemporaryDirectory() as folder, chdir(folder):
         team = Team(args.interval)
         with psutil.Popen([FEWLABEL, "up", *(f"{job}.yaml" for job in JOBS)], stdout=subprocess.PIPE, text=True) as up:
             try:

@@ -1,5 +1,7 @@
 """The command line, Prefect flows, MLflow tracking and reports. No learning logic."""
 
+import atexit
+import gc
 import os
 from urllib.request import getproxies
 
@@ -31,3 +33,13 @@ if _proxies := getproxies():
     os.environ.update(no_proxy=_direct, NO_PROXY=_direct)
     for _scheme, _proxy in _proxies.items():  # any such variable hides the settings of Windows and macOS
         os.environ.setdefault(f"{_scheme}_proxy", _proxy)
+
+
+def spare_the_collector() -> None:
+    """In a process of our own. The libraries make millions of objects on import, and hardly any garbage."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # or Python spends most of a second collecting them before it exits
+
+
+if "FEWLABEL_SERVING" in os.environ:  # Prefect has started this process for a run of `fewlabel up`
+    spare_the_collector()

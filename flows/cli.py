@@ -1,6 +1,5 @@
 """The command line. A command's work is imported when it is called, so that `--help` is instant."""
 
-import gc
 import os
 import sys
 import warnings
@@ -15,6 +14,7 @@ import typer
 from typer import Argument, Option
 from typer.core import TyperCommand
 
+from flows import spare_the_collector
 from ssl_core.errors import InputError
 lazy import flows.commands.predict
 lazy import flows.commands.run
@@ -30,7 +30,6 @@ lazy from flows.stores.mlflow_store import Store
 lazy from flows.yaml_files import parse_value
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
-GC_THRESHOLD = 200_000  # the libraries make millions of objects on import, and hardly any garbage
 
 app = typer.Typer(
     help="Fill in the blank targets of a table, and learn whether the unlabelled rows helped.",
@@ -223,8 +222,5 @@ def main() -> None:
         warnings.simplefilter("ignore")  # they are about libraries' internals, which our user cannot act on
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # a console may lack a letter
-    gc.set_threshold(GC_THRESHOLD)
-    try:
-        app()
-    finally:
-        gc.freeze()  # or Python spends most of a second collecting the libraries' objects before it exits
+    spare_the_collector()
+    app()

@@ -1,12 +1,11 @@
-import gc
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from flows.cli import GC_THRESHOLD  # `flows` turns telemetry off before any test imports Prefect or MLflow
+from flows import spare_the_collector  # `flows` turns telemetry off before any test imports Prefect or MLflow
 
-gc.set_threshold(GC_THRESHOLD)
+spare_the_collector()
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)

@@ -13,7 +13,7 @@ def test_the_site_shows_champions_histories_and_stopped_runs(project, request, m
         assays(n_given).to_csv("assays.csv", index=False)
         project.call("run", "--params", project.write(method="mssra", name=HOSTILE, register="assay", out="out"))
     project.call("run", "--params", HOSTILE, "--method", "svr", "--ratio", "0.5")
-    project.sabotage("raise", 60)
+    project.sabotage("raise", 70)
     for _ in range(2):
         project.call("run", "--params", project.write(**SABOTAGED, experiment="other"), code=1)
     stopped, beyond_help = project.runs()[:2]
