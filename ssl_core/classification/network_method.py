@@ -65,7 +65,10 @@ class Loss:
         by_output[:, :n_labeled] = p[:, :n_labeled]
         by_output[truth] -= 1
         by_output[:, :n_labeled] *= batch.weights / n_labeled
-        value += self.decay * (network.parameters @ network.parameters) / 2 - np.mean(batch.weights * log_p[truth])
+        value += (
+            self.decay * (network.parameters @ network.parameters) / 2
+            - (batch.weights * log_p[truth]).sum() / n_labeled
+        )
         by_hidden = {}
         if self.layer:
             by_hidden[self.layer] = np.zeros_like(hidden := units[self.layer][:-1])
@@ -131,7 +134,7 @@ class NetworkMethod[PointsT: ProjectedGeometry](ClassificationMethod[PointsT]):
     def start(self, geometry: PointsT, y: Array) -> State:
         state, rng = State.initial(y), np.random.default_rng(derive_seed(self.random_state))
         network = Network.zeros(self._sizes(geometry, state))
-        for layer in network.layers()[:-1]:  # the last stays at zero, so the first answers favour no class
+        for layer in network.layers[:-1]:  # the last stays at zero, so the first answers favour no class
             layer[:] = rng.normal(0, len(layer) ** -0.5, layer.shape)
         shares = shrunk_priors(class_totals(geometry, state))
         return replace(state, arrays={"parameters": network.parameters, "shares": shares})
@@ -175,7 +178,7 @@ class NetworkMethod[PointsT: ProjectedGeometry](ClassificationMethod[PointsT]):
         while True:
             labeled, others = some(given), some(unlabeled)
             partners = self.partners(geometry, others, rng)
-            rows = geometry.points[np.concatenate([labeled, others, partners])].astype(np.float32)
+            rows = geometry.points.take(np.concatenate([labeled, others, partners]), axis=0).astype(np.float32)
             yield Batch(rows, state.labels[labeled].astype(np.intp), len(partners), weights[labeled])
 
     def _network(self, geometry: PointsT, state: State) -> Network:

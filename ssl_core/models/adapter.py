@@ -107,7 +107,7 @@ def fit_estimator(
 
 def check_positions(method: BaseEstimator, columns: Sequence[str], features: Features) -> None:
     """Refuse a pipeline that picks the table's `columns` by position, if encoding has moved them."""
-    for part in parts_of(method) if tuple(columns) != features.sources else ():
+    for part in parts_of(method)[1:] if tuple(columns) != features.sources else ():
         if isinstance(part, Pipeline) and isinstance(first := part.steps[0][1], ColumnTransformer):
             for name, _, chosen in first.transformers:
                 ends = [chosen.start, chosen.stop] if isinstance(chosen, slice) else np.ravel(chosen).tolist()

@@ -1,6 +1,7 @@
 """Small neural networks, alone or several as one stack of arrays, with backpropagation and Adam."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -43,6 +44,7 @@ class Network(Model):
     def zeros(cls, sizes: tuple[int, ...], *stack: int) -> Self:
         return cls(sizes, np.zeros((*stack, sum((n + 1) * m for n, m in pairwise(sizes))), np.float32))
 
+    @cached_property
     def layers(self) -> list[Array]:
         """Views of `parameters`, each (..., n_inputs + 1, n_outputs). The last row of each is its bias."""
         layers, start, stack = [], 0, self.parameters.shape[:-1]
@@ -54,11 +56,13 @@ class Network(Model):
     @staticmethod
     def inputs(X: Array) -> Array:
         """(n_features + 1, n_rows), ending in a row of ones."""
-        return np.vstack([X.T, np.ones(len(X), X.dtype)])
+        inputs = np.ones((X.shape[1] + 1, len(X)), X.dtype)
+        inputs[:-1] = X.T
+        return inputs
 
     def forward(self, inputs: Array) -> tuple[list[Array], Array]:
         """What each layer takes in, and the (..., n_outputs, n_rows) outputs."""
-        *hidden, last = self.layers()
+        *hidden, last = self.layers
         units = [inputs]
         for layer in hidden:
             active = np.empty((*layer.shape[:-2], layer.shape[-1] + 1, inputs.shape[1]), inputs.dtype)
@@ -69,8 +73,8 @@ class Network(Model):
 
     def backward(self, units: list[Array], pull: Array, by_hidden: dict[int, Array] | None = None) -> Self:
         """The gradient of a loss whose gradient in the outputs is `pull`, and in some hidden layers `by_hidden`."""
-        gradient = replace(self, parameters=np.empty_like(self.parameters))
-        for depth, (layer, change) in reversed(list(enumerate(zip(self.layers(), gradient.layers(), strict=True)))):
+        gradient = type(self)(self.sizes, np.empty_like(self.parameters))
+        for depth, (layer, change) in reversed(list(enumerate(zip(self.layers, gradient.layers, strict=True)))):
             np.matmul(units[depth], pull.mT, out=change)
             if depth:
                 weights = layer[..., :-1, :]
@@ -138,7 +142,7 @@ def fit_regression_networks(
     rng, (n_rows, n_features) = np.random.default_rng(seed), X.shape
     width = WIDTH if n_rows < ROWS_FOR_DOUBLE_WIDTH else 2 * WIDTH
     networks = RegressionNetworks.zeros((n_features, width, width, 1), len(training))
-    layers, adam = networks.layers(), Adam(networks.parameters, square_momentum=0.97)
+    layers, adam = networks.layers, Adam(networks.parameters, square_momentum=0.97)
     for layer, spread, bias_spread in zip(layers, (0.5, 1.0, 0.3), (0.5, 0.3, 0.0), strict=True):
         layer[:] = rng.normal(0, spread / np.sqrt(layer.shape[1] - 1), layer.shape)
         layer[:, -1] = rng.normal(0, bias_spread, layer[:, -1].shape)
@@ -158,7 +162,7 @@ def fit_regression_networks(
             if track_noise and (total := float(scored[:, batch].sum())):
                 noise += 0.1 * (float(np.vdot(scored[:, batch], errors * errors)) / total + LEAST_NOISE - noise)
             gradient = networks.backward(units, (errors * counts[..., batch] / noise)[:, None])
-            _add_prior(layers, gradient.layers())
+            _add_prior(layers, gradient.layers)
             adam.step(gradient.parameters, peak_rate * min(1, (step + 1) / 10, 2 * (1 - step / n_steps)))
         return replace(networks, parameters=networks.parameters.copy())
 

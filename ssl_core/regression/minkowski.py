@@ -25,22 +25,15 @@ class NeighborMean(Model):
     values: Array
     k: int
     p: int
-    weights: Array | None = None
-
-    def weights_of(self, points: Array) -> Array:
-        return np.ones(points.shape) if self.weights is None else self.weights[points]
-
-    def mean(self, points: Array) -> Array:
-        """Of the values at these indices, along the last axis."""
-        weights = self.weights_of(points)
-        return (weights * self.values[points]).sum(axis=-1) / weights.sum(axis=-1)
+    weights: Array
 
     def search(self, rows: Array, k: int) -> tuple[Array, Array]:
         """The indices and distances of each row's `k` nearest points, nearest first. Ties go to the earlier."""
         return _search(rows, self.columns, self.p, k)
 
     def predict(self, X: Array) -> Array:
-        return map_rows(lambda rows: self.mean(self.search(rows, self.k)[0]), X, block=1024)
+        near = map_rows(lambda rows: self.search(rows, self.k)[0], X, block=1024)
+        return np.average(self.values[near], axis=1, weights=self.weights[near])
 
 
 @dataclass(frozen=True)
@@ -61,16 +54,8 @@ class Learner:
 
         Each of those is predicted from the other points. The row matters to it only by replacing its last neighbour.
         """
-        model = self.model
-        near, distances = model.search(rows, model.k)
-        labels, theirs = model.mean(near), self.neighbors[near]
-        weights = model.weights_of(theirs[..., :-1])
-        replaced = ((weights * model.values[theirs[..., :-1]]).sum(axis=2) + labels[:, None]) / (
-            weights.sum(axis=2) + 1
-        )
-        before = model.values[near] - model.mean(theirs)
-        after = np.where(distances < self.distances[near, -1], model.values[near] - replaced, before)
-        return labels, (model.weights_of(near) * (before**2 - after**2)).sum(axis=1)
+        near = self.model.search(rows, self.model.k)
+        return _gains(*near, self.neighbors, self.distances, self.model.values, self.model.weights)
 
     def add(self, row: Array, value: float) -> Learner:
         """With one more point. Only the lists that it enters change."""
@@ -81,8 +66,34 @@ class Learner:
         for point in np.flatnonzero(to_row < self.distances[:, -1]).tolist():
             insert_neighbor(neighbors, distances, point, n_points, to_row[point])
         columns, values = np.column_stack([model.columns, row]), np.append(model.values, value)
-        grown = NeighborMean(columns, values, model.k, model.p, np.append(model.weights_of(np.arange(n_points)), 1))
+        grown = NeighborMean(columns, values, model.k, model.p, np.append(model.weights, 1))
         return Learner(grown, neighbors, distances)
+
+
+@compiled()
+def _gains(
+    near: Array, to_row: Array, neighbors: Array, distances: Array, values: Array, weights: Array
+) -> tuple[Array, Array]:
+    labels, gains = np.zeros(len(near)), np.zeros(len(near))
+    for row in range(len(near)):
+        total, weight = _weighted_sum(near[row], values, weights)
+        labels[row] = total / weight
+        for place, point in enumerate(near[row]):
+            if to_row[row, place] < distances[point, -1]:
+                total, weight = _weighted_sum(neighbors[point], values, weights)
+                before = values[point] - total / weight
+                total, weight = _weighted_sum(neighbors[point, :-1], values, weights)
+                after = values[point] - (total + labels[row]) / (weight + 1)
+                gains[row] += weights[point] * (before**2 - after**2)
+    return labels, gains
+
+
+@compiled()
+def _weighted_sum(points: Array, values: Array, weights: Array) -> tuple[float, float]:
+    total = weight = 0.0
+    for point in points:
+        total, weight = total + weights[point] * values[point], weight + weights[point]
+    return total, weight
 
 
 @compiled()

@@ -19,7 +19,7 @@ SAMPLE_PER_CELL = 32
 LLOYD_STEPS = 4
 QUERIES_PER_TASK, MOST_TASKS = 16_384, 8
 FEWEST_FEATURES_FOR_PAIRING, ROUNDING = 128, 1e-3
-TILE_QUERIES, TILE_POINTS = 256, 1024  # their products fit in the processor's cache
+TILE_QUERIES, TILE_POINTS = 256, 512  # their products fit in the processor's cache
 
 
 @stored("neighbor_index")
@@ -105,10 +105,12 @@ def refine_centres(points: Matrix, centres: Matrix, max_steps: int) -> Matrix:
     previous = None
     for _ in range(max_steps):
         closest = build_index(centres, MOST_CENTRES_FOR_EXACT_SEARCH).query(points, 1, UPPER_CELLS_PROBED)[0].ravel()
-        _, cells, sizes = np.unique(closest, return_inverse=True, return_counts=True)
+        sizes = np.bincount(closest)
+        cells = np.cumsum(sizes > 0)[closest] - 1
         if np.array_equal(cells, previous):  # type: ignore[arg-type]
             break
-        centres = sparse.csr_array((1 / sizes[cells], (cells, np.arange(len(cells))))) @ points
+        centres = sparse.csr_array((1 / sizes[closest], cells, np.arange(len(cells) + 1))).T @ points
+        centres = centres.tocsr() if sparse.issparse(centres) else centres
         previous = cells
     return centres
 
@@ -130,7 +132,7 @@ def nearest(rows: Matrix, points: Matrix, k: int) -> tuple[Array, Array]:
 def _nearest_among_wide(points: Array, k: int) -> tuple[Array, Array]:
     """`nearest(points, points, k)` where the products cost most: each pair is multiplied once, in single precision."""
     single, lengths, k = points.astype(np.float32), squared_lengths(points), min(k, len(points))
-    blocks = [slice(start, start + TILE_POINTS) for start in range(0, len(points), TILE_POINTS)]
+    blocks = [slice(start, start + 2 * TILE_POINTS) for start in range(0, len(points), 2 * TILE_POINTS)]
     offers, ids = [_no_neighbors(len(points), k) for _ in blocks], np.arange(len(points))
 
     def compare(pair: tuple[int, ...]) -> None:

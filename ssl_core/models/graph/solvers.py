@@ -14,7 +14,7 @@ from ssl_core.models.graph.weights import Graph
 from ssl_core.utils.arrays import Array
 from ssl_core.utils.compiling import compiled
 
-TOLERANCE = 1e-6
+TOLERANCE = 1e-5
 LARGE_GRAPH_TOLERANCE = 1e-4
 """Where the neighbours are themselves approximate."""
 MAX_STEPS = 2000

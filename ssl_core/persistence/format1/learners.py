@@ -8,12 +8,13 @@ lazy from ssl_core.classification.em import ClassPosterior
 lazy from ssl_core.models.mixture import GaussianMixture
 lazy from ssl_core.models.network import RegressionNetworks
 lazy from ssl_core.preprocessing.pipeline import Columns, Pipeline
+lazy from ssl_core.regression.minkowski import NeighborMean
 
 
 def regression_networks(sizes: tuple[int, ...], weights: Any) -> RegressionNetworks:
     """Each layer was stored transposed."""
     networks = RegressionNetworks(sizes, np.empty_like(weights))
-    for layer, old in zip(networks.layers(), RegressionNetworks(sizes, weights).layers(), strict=True):
+    for layer, old in zip(networks.layers, RegressionNetworks(sizes, weights).layers, strict=True):
         layer[:] = old.reshape(layer.mT.shape).mT
     return networks
 
@@ -63,7 +64,9 @@ TYPES: dict[str, Any] = {
     "regression.m5.ModelTree": "model_tree",
     "regression.members.MeanModel": "mean_model",
     "regression.members.UserModel": "user_model",
-    "regression.minkowski.NeighborMean": "neighbor_mean",
+    "regression.minkowski.NeighborMean": lambda **fields: NeighborMean(
+        **fields, weights=np.ones(len(fields["values"]))
+    ),
     "regression.mssra.MSSRARegressor": "regression.mssra",
     "trees.forests.Forest": "forest",
     "trees.structure.Trees": "trees",

@@ -14,7 +14,7 @@ TRUTH = X[:, 0] + np.sin(X[:, 1])
 
 
 def learner_of(points, values, p, k=3):
-    return Learner.of(NeighborMean(np.ascontiguousarray(points.T), values, k, p))
+    return Learner.of(NeighborMean(np.ascontiguousarray(points.T), values, k, p, np.ones(len(values))))
 
 
 @pytest.mark.parametrize("p", [1, 2, 5])

@@ -36,7 +36,7 @@ def test_the_inverted_file_finds_nearly_all_neighbors_in_any_batch(monkeypatch, 
 
 
 def test_wide_rows_get_the_exact_neighbors_also_where_single_precision_cannot_tell(monkeypatch):
-    monkeypatch.setattr(neighbors, "TILE_POINTS", 64)
+    monkeypatch.setattr(neighbors, "TILE_POINTS", 32)
     points = np.random.default_rng(0).normal(size=(200, 130))
     points[:20] = points[0] + 1e-4 * points[:20]
     indices, distances = build_index(points).neighbors(5)
