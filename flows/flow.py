@@ -38,7 +38,7 @@ class _FlowOnOurServers(Flow[..., Any]):
     def __call__(self, settings: Any, *arguments: Any, **named: Any) -> Any:  # type: ignore[override]
         if not isinstance(settings, RunSettings):  # before Prefect stores them, as they may hold a password
             settings = validate(RunSettings, settings)
-        if get_current_settings().api.url:
+        if get_current_settings().api.url or runtime.flow_run.id:
             return super().__call__(settings, *arguments, **named)
         with standby() as process, session(process):
             return super().__call__(settings, *arguments, **named)

@@ -23,10 +23,11 @@ IN_FOLDER = f"data/{MODEL_FILE}"
 REQUIREMENTS = "mlflow narwhals numba numpy pandas pyarrow pydantic scikit-learn scipy skops"
 
 
-def write_model_folder(folder: Path, model: ServedModel, answers: pd.DataFrame) -> None:
+def write_model_folder(folder: Path, model: ServedModel, answers: pd.DataFrame, has_encoder: bool) -> None:
     """The folder carries a copy of `ssl_core`, because no registry has fewlabel for pip to fetch."""
     # With a fixed type, MLflow refuses whole numbers where it saw decimals, and blanks where it saw whole numbers.
     inputs = Schema([ColSpec(AnyType(), name) for name in model.required])
+    needed = [*REQUIREMENTS.split(), *["sentence-transformers"] * has_encoder]
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         # MLflow asks for an input example, which would put the user's rows in the model.
         warnings.filterwarnings("ignore", ".*(input example|integer column|codecs.open)")
@@ -37,7 +38,7 @@ def write_model_folder(folder: Path, model: ServedModel, answers: pd.DataFrame) 
             data_path=file,
             code_paths=list(ssl_core.__path__),
             signature=ModelSignature(inputs, infer_signature(answers).inputs),
-            pip_requirements=[f"{name}=={version(name)}" for name in REQUIREMENTS.split()],
+            pip_requirements=[f"{name}=={version(name)}" for name in needed],
         )
     for path in folder.rglob("*"):  # the copy of a read-only install could never be replaced
         path.chmod(path.stat().st_mode | stat.S_IWUSR)

@@ -159,7 +159,8 @@ def write_outputs(ledger: Ledger, result: Result, folder: OutFolder) -> Summary:
             note for name in tables for note in write_table(draft / name, [(table, result.answers)])
         ]
         _write_beside(table, draft / out_folder.LABEL_NEXT, result.label_next)
-        write_model_folder(draft / out_folder.MODEL, result.model, result.model.answer(table.frame.head())[0])
+        examples, _ = result.model.answer(table.frame.head())
+        write_model_folder(draft / out_folder.MODEL, result.model, examples, bool(ledger.settings.encoder))
         result.report(draft / out_folder.REPORT)
         (draft / out_folder.SUMMARY).write_text(json.dumps(summary, indent=2) + "\n")
         for name in summary["files"]:

@@ -44,6 +44,8 @@ def prefect_server(port: int) -> AbstractContextManager[Child]:
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         # Kept in memory, the lease of a run that was killed with the server would block its deployment for ever.
         "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
+        # It would end a live run whose lease ran out when the clock jumped, as after sleep. We end dead runs ourselves.
+        "PREFECT_SERVER_SERVICES_REPOSSESSOR_ENABLED": "false",
         "PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": "10",
     }
     return standby(port, settings)

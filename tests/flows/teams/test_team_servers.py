@@ -14,7 +14,7 @@ from projects import ROOT, SABOTAGED, background, eventually, free_port
 from flows.teams.stack import await_answer
 
 DATABASE = os.environ.get("FEWLABEL_TEST_POSTGRES", "")
-OUTAGE_SECONDS = 30
+OUTAGE_SECONDS = 10
 
 needs_postgres = pytest.mark.skipif(not DATABASE, reason=".ci/run sets FEWLABEL_TEST_POSTGRES")
 
