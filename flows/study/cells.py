@@ -8,9 +8,10 @@ from inspect import signature
 from typing import Any
 
 import pandas as pd
+from sklearn.base import clone
 
 from flows.study.settings import Variant
-from ssl_core.estimators import FewLabelClassifier, FewLabelRegressor, TableEstimator
+from ssl_core.estimators import TableEstimator
 from ssl_core.evaluation.measurement import Measurement, Protocol, measure
 from ssl_core.evaluation.splits import split_by_ratio
 from ssl_core.registry import Task, method_class
@@ -21,7 +22,7 @@ VERSION = version("fewlabel")
 
 @dataclass(frozen=True)
 class Dataset:
-    """A table that has been read. `fingerprint` covers its content and all the settings that describe it."""
+    """A table that has been read, and an estimator for it. `fingerprint` covers its content and its settings."""
 
     name: str
     fingerprint: str
@@ -30,8 +31,7 @@ class Dataset:
     y: pd.Series
     groups: Array | None
     times: Array | None
-    column_types: Any
-    views: list[list[str]] | None
+    estimator: TableEstimator
 
 
 @dataclass(frozen=True)
@@ -69,12 +69,11 @@ class Cell:
         return hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
 
     def new_estimator(self) -> TableEstimator:
-        data, method = self.dataset, self.variant.method
-        shared = (method, self.variant.params, self.seed, data.column_types)
-        if data.task == "regression":
-            return FewLabelRegressor(*shared)
-        takes_views = "views" in signature(method_class(data.task, method)).parameters
-        return FewLabelClassifier(*shared, views=data.views if takes_views else None, unlabeled=None)
+        method, estimator = self.variant.method, clone(self.dataset.estimator)
+        takes_views = "views" in signature(method_class(estimator.task, method)).parameters
+        if estimator.task == "classification" and not takes_views:
+            estimator.set_params(views=None)
+        return estimator.set_params(method=method, params=self.variant.params, random_state=self.seed)
 
 
 def run_cell(cell: Cell) -> Measurement:

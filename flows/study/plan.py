@@ -48,13 +48,13 @@ def _read(table: RunSettings, variants: list[Variant]) -> Dataset:
         split, *others = inputs.splits
         if others:
             raise InputError("Give one target. For another, list the table again.")
-        column_types = inputs.new_estimator(split).column_types
+        estimator = inputs.new_estimator(split)
     except InputError as error:
         raise InputError(f"Data set {table.job}: {error}") from None
     described = inputs.fingerprint + table.model_dump_json(exclude={"data", "method"})
     fingerprint = hashlib.sha256(described.encode()).hexdigest()
     rows = split.X, split.truth, split.groups, split.times
-    return Dataset(table.job, fingerprint, split.task, *rows, column_types, table.views)
+    return Dataset(table.job, fingerprint, split.task, *rows, estimator)
 
 
 def _read_for(table: RunSettings, variants: list[Variant]) -> Inputs:

@@ -20,7 +20,10 @@ from ssl_core.settings import Reading, validate
 
 MOST_CELLS = 100_000
 USUAL_FOLDS = 10
-TABLE_SETTINGS = (*Reading.model_fields, "name", "target", "task", "drop", "id", "types", "views", "group", "time")
+TABLE_SETTINGS = (
+    *Reading.model_fields,
+    *("name", "target", "task", "drop", "id", "types", "views", "group", "time", "encoder"),
+)
 
 
 @dataclass(frozen=True)

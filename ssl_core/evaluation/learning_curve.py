@@ -23,7 +23,7 @@ STEEPEST = 0.5
 MOST_UNLIKE = 1.3
 """A stand-in that errs this many times more, or less, than the method is no guide to how the method learns."""
 FLATTENING = 0.75
-"""A curve flattens as it nears the noise in the labels, so only this share of its slope is carried forward."""
+"""A measurement's curve flattens as it nears the labels' noise, so only this share of its slope goes forward."""
 TRAINING_SHARES = np.geomspace(1 / 3, 1, 6)
 ORDERED_ROWS, MOST_ORDERS = 1200, 10
 LENGTH_SCALES, PENALTIES = (0.5, 1.5, 5.0), (0.001, 0.01, 0.1, 1.0)
@@ -56,7 +56,8 @@ def forecast_error(problem: Problem, scaling: Scaling, losses: Array, error: flo
         return None
     if (slope := -float(stats.linregress(np.log(TRAINING_SHARES), np.log(errors)).slope)) > STEEPEST:
         return None
-    exponent, more = FLATTENING * max(slope, 0.0), min(len(given), len(y) - len(given)) or len(given)
+    exponent = max(slope, 0.0) * (1 if has_classes else FLATTENING)
+    more = min(len(given), len(y) - len(given)) or len(given)
     forecast = error * (1 + more / len(given)) ** -exponent
     return {"more_labels": more, "error": forecast, "exponent": exponent, "standard_error": noise}
 

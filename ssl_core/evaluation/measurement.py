@@ -76,6 +76,8 @@ def measure(estimator: TableEstimator, split: Split) -> Measurement:
     if problem.method.uses_unlabeled:
         X_train = estimator.encoder_.hide(split.X_train)
         twin_answers = fit_twin(estimator, X_train, problem.target, problem.geometry)(X_test)
+    if answers.ndim == 1:  # within the target's range, as a user gets them
+        answers, twin_answers = map(estimator.decision_.decide, (answers, twin_answers))
     metrics = {
         **score(truth, answers),
         **score(truth, twin_answers, "labels_only_"),
