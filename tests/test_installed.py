@@ -33,4 +33,4 @@ def test_the_demo_runs_from_a_wheel(tmp_path):
     env = os.environ | {"PYTHONPATH": str(site)}
     subprocess.run([site / "bin" / "fewlabel", "run"], cwd=folder, env=env, check=True)
     assert len(list(folder.glob("fewlabel-runs/*/report.html"))) == 1
-    assert list(site.glob("ssl_core/trees/__pycache__/*.nbi")), "the installed copy ran, and cached its kernels"
+    assert list(site.glob("ssl_core/models/trees/__pycache__/*.nbi")), "the installed copy ran, and cached its kernels"
