@@ -11,7 +11,7 @@ from ssl_core.evaluation.learning_curve import forecast_error
 from ssl_core.evaluation.means import Sample
 from ssl_core.evaluation.scores import losses
 from ssl_core.evaluation.splits import Split
-from ssl_core.evaluation.verdict import LEVEL
+from ssl_core.evaluation.verdict import beats_guessing, level_of
 from ssl_core.io.table import listed_rows
 from ssl_core.persistence.archive import FORMAT_VERSION
 from ssl_core.preprocessing.target_column import TargetColumn
@@ -94,7 +94,7 @@ def _of_the_run(inputs: Inputs, target: TargetColumn, split: Split, assessment: 
         "stop_reason": estimator.stop_reason_,
         "verdict": assessment.verdict.outcome,
         "verdict_sentence": _verdict_sentence(assessment),
-        "beats_guessing": trial.beats_guessing,
+        "beats_guessing": beats_guessing(trial),
         "notes": assessment.notes,
         "label_notes": label_notes,
         "column_notes": estimator.encoder_.notes,
@@ -110,7 +110,7 @@ def _of_the_run(inputs: Inputs, target: TargetColumn, split: Split, assessment: 
 
 def _of_the_answers(inputs: Inputs, split: Split, assessment: Assessment) -> Summary:
     answers, classes, by = assessment.answers, assessment.classes, inputs.settings.by
-    blank, truth = answers[answers["source"] != "given"], assessment.sample.truth.mean(axis=0)
+    blank = answers[answers["source"] != "given"]
     suspects = np.flatnonzero(answers["check_label"])
     shown, positive = suspects[:MOST_SUSPECTS], assessment.trial.decision.positive
     expected = assessment.out_of_fold["prediction"].reindex(shown)
@@ -118,7 +118,6 @@ def _of_the_answers(inputs: Inputs, split: Split, assessment: Assessment) -> Sum
         expected[unseen] = assessment.predictor.estimator.predict(split.X.iloc[unseen])
     named = set(blank["prediction"].unique() if len(blank) else assessment.out_of_fold["prediction"])
     return {
-        "guess": truth[0] if classes is None else classes[truth.argmax()],
         "positive": None if classes is None or positive is None else classes[positive],
         "never_predicted": [] if classes is None else [name for name in sorted(classes.tolist()) if name not in named],
         "typical_margin": (blank["upper"] - blank["lower"]).median() / 2 if classes is None else None,
@@ -143,6 +142,8 @@ def _verdict_sentence(assessment: Assessment) -> str:
     verdict, metrics, metric = assessment.verdict, assessment.metrics, assessment.trial.decision.metric
     if not np.isnan(assessment.problem.labels.values).any():
         return "There were no unlabelled rows to learn from, so no clear difference."
+    if np.array_equal(assessment.trial.method, assessment.trial.rivals["labels_only"]):
+        return "The unlabelled rows made no clear difference: the held-out answers are the same without them."
     key = "error" if metric in ("rmse", "accuracy") else metric
     scale = metrics[key] if assessment.classes is None else 0.1
     with_them, without = (
@@ -151,10 +152,11 @@ def _verdict_sentence(assessment: Assessment) -> str:
     )
     value, lower, upper = (percent(share, signed=True) for share in verdict.gain)
     name = {"rmse": "error (RMSE)", "accuracy": "error rate"}.get(metric) or metric_name(metric)
-    gain = ", a gain of" if assessment.classes is None else ". In the probabilities (Brier score), the gain is"
+    gain = ", a gain of" if assessment.classes is None else ". In the probabilities (log loss), the gain is"
     return (
         f"The unlabelled rows {'made ' * (verdict.outcome == 'no clear difference')}{verdict.outcome}: the {name} is "
-        f"{with_them} with them and {without} without{gain} {value} ({LEVEL:.0%} interval {lower} to {upper})."
+        f"{with_them} with them and {without} without{gain} {value} "
+        f"({level_of(assessment.trial):.0%} interval {lower} to {upper})."
     )
 
 

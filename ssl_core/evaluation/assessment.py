@@ -9,7 +9,7 @@ import pandas as pd
 from ssl_core.base import Problem
 from ssl_core.estimators import TableEstimator
 from ssl_core.evaluation import means
-from ssl_core.evaluation.explanation import column_costs, explain, map_of_rows
+from ssl_core.evaluation.explanation import explain, map_of_rows, try_columns
 from ssl_core.evaluation.label_next import rank_rows
 from ssl_core.evaluation.predictor import Predictor, trust_in
 from ssl_core.evaluation.scores import squared_errors
@@ -28,8 +28,10 @@ USUAL_QUANTILE = 0.9
 EVEN_SHARE = 0.25
 NEEDED_COST, USUALLY_FILLED = 1.0, 0.5
 """A column is needed if the squared error doubles without it, unless the training rows often lacked it too."""
-SUSPECT_ERROR, SUSPECT_ODDS = 2.6, 0.1
+SUSPECT_ERROR, SUSPECT_ODDS = 2.6, 0.2
 """A label looks wrong this many times beyond the 90th percentile of errors, or this unlikely beside the best class."""
+SOUND_SHARE, FALSE_MARKS = 0.9, 0.015
+"""Classes are calibrated as if this share of the labels were sound, and of those this many may be marked."""
 FEW_SCORED_ROWS, NOTABLE_CHANGE, NAMED_COLUMNS = 30, 0.1, 3
 
 
@@ -48,7 +50,7 @@ class Assessment:
     out_of_fold : the `label` and its held-out `prediction`, by input row. Rows that no fold held out are absent.
     trial : the answers behind `metrics` and the verdict.
     classes : what the columns of `trial`'s probabilities stand for.
-    importance : how much the squared error rises when a column of the table is blank, the largest first.
+    importance : how much the squared error rises when a column of the table is shuffled, the largest first.
     description : titled texts and tables that explain the model.
     plane : for classes, `x` and `y` of some input rows on a map.
     sample : gives the target's mean.
@@ -91,9 +93,11 @@ def assess(
     trial = replace(trial, training_variance=held_out.training_variance)
     verdict = judge(trial) if len(blank) else NO_DIFFERENCE
 
-    costs = column_costs(estimator, problem, split.X_train)
+    importance, costs = try_columns(estimator, problem, split.X_train)
     scaling = fit_scaling(X[evenly_spaced(X.shape[0], SCALING_ROWS)], features)
-    predictor, distances = _new_predictor(estimator, problem, validation, scaling, costs, optional)
+    predictor, distances = _new_predictor(
+        estimator, problem, validation, _emphasize(scaling, features, importance), importance, costs, optional
+    )
     answers, rows = _answer_every_row(predictor, problem, split)
     when_held_out = replace(rows.take(held_out.rows), distances=distances)
     predictor = replace(predictor, calibration=_calibrate(held_out, when_held_out, level))
@@ -123,8 +127,8 @@ def assess(
         predictor=predictor,
         trial=trial,
         classes=classes,
-        importance=costs,
-        description=explain(estimator.model_, problem, costs),
+        importance=importance,
+        description=explain(estimator.model_, problem, importance),
         plane=None if classes is None else map_of_rows(X, scaling, given, blank, names=split.train),
         sample=sample,
     )
@@ -135,19 +139,19 @@ def _new_predictor(
     problem: Problem,
     validation: CrossValidation,
     scaling: Scaling,
+    importance: pd.Series,
     costs: pd.Series,
     optional: Collection[str],
 ) -> tuple[Predictor, Array]:
     """One that is not calibrated yet, and each held-out row's distance from the labels that its folds trained on."""
     features, held_out, folds = problem.geometry.features, validation.trial, validation.folds
-    scaling = _emphasize(scaling, features, costs)
     points = scaling.apply(problem.geometry.X[np.flatnonzero(~np.isnan(problem.target.values))])
     by_fold = [nearest_distances(points[fold.held_out], points[at_most(fold.train, MOST_LANDMARKS)]) for fold in folds]
     distances = pd.Series(np.concatenate(by_fold)).groupby(np.concatenate([fold.held_out for fold in folds])).mean()
     usual = float(distances.quantile(USUAL_QUANTILE)) or 1.0
     novelty = Novelty(scaling, points[evenly_spaced(points.shape[0], MOST_LANDMARKS)], usual)
 
-    relevance = costs.reindex(features.sources).to_numpy() * features.of_kind("number", "indicator")
+    relevance = importance.reindex(features.sources).to_numpy() * features.of_kind("number", "indicator")
     leading = np.argsort(-relevance, kind="stable")[: min(np.count_nonzero(relevance), MOST_LEADING_FEATURES)]
     filled = [column.name for column in estimator.encoder_.columns if column.blank_share < 1 - USUALLY_FILLED]
     needed = costs.index[costs > NEEDED_COST * squared_errors(held_out.truth, held_out.method).mean()].intersection(
@@ -215,9 +219,12 @@ def _on_blank_rows(
 def _contradicted(predictor: Predictor, held_out: Trial, rows: Circumstances) -> Array:
     """The input rows whose label the held-out answer makes very unlikely."""
     if isinstance(calibration := predictor.calibration, Confidence):
-        chances = calibration.sharpened(held_out.method) * held_out.decision.weights
-        own = chances[np.arange(len(chances)), held_out.truth.astype(int)]
-        return held_out.rows[own < SUSPECT_ODDS * chances.max(axis=1)]
+        clean = Confidence.fit(held_out.truth, held_out.method, 1.0, held_out.decision, np.array([SOUND_SHARE]))
+        chances = clean.sharpened(held_out.method)
+        own, ordered = chances[np.arange(len(chances)), held_out.truth.astype(int)], np.sort(chances, axis=None)
+        rarely_reached = ordered[np.searchsorted(ordered.cumsum(), FALSE_MARKS * len(own))]
+        is_outdone = (own < SUSPECT_ODDS * chances.max(axis=1)) & (held_out.decisions != held_out.truth)
+        return held_out.rows[is_outdone & (own < rarely_reached)]
     errors = np.abs(held_out.truth - held_out.method) / calibration.scales(held_out.method, rows)
     return held_out.rows[errors > SUSPECT_ERROR * max(np.quantile(errors, 0.8) * 1.28, 1e-9 * np.ptp(held_out.truth))]
 

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 lazy from sklearn.feature_selection import f_classif
 
 from ssl_core.base import Problem
@@ -17,35 +18,41 @@ from ssl_core.preprocessing.scaling import Scaling
 from ssl_core.utils.arrays import Array, Matrix, at_most, dense
 lazy from ssl_core.regression.m5 import M5Regressor
 
-MOST_TESTED_COLUMNS, TESTED_CELLS, SCREENING_ROWS = 24, 1500, 2000
+MOST_TESTED_COLUMNS, TESTED_CELLS, SCREENING_ROWS = 24, 1200, 2000
 MOST_SKETCH_ROWS, MOST_SKETCH_COLUMNS, MOST_SKETCH_FEATURES = 1000, 8, 40
 SKETCH = "A readable sketch: an M5 model tree of the given labels"
 MOST_GIVEN_DOTS, MOST_BLANK_DOTS = 300, 1500
 
 
-def column_costs(estimator: TableEstimator, problem: Problem, frame: pd.DataFrame) -> pd.Series:
-    """For each used column, the mean squared change in the answers when it is blank: what losing it adds to the error.
+def try_columns(estimator: TableEstimator, problem: Problem, frame: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """For each used column, the mean squared change in the answers when it is shuffled, and when it is blank.
 
-    Of a wide table, the columns that are least related to the labels are tried together, and share their cost.
+    That is what it adds to the squared error. Of a wide table, the columns that are least related to the labels are
+    tried together, and share their result.
     """
     encoder, names = estimator.encoder_, _by_relevance(problem)
-    tests = [[name] for name in names[:MOST_TESTED_COLUMNS]] + [names[MOST_TESTED_COLUMNS:]] * (
-        len(names) > MOST_TESTED_COLUMNS
-    )
-    n_each, labeled = TESTED_CELLS // max(len(tests), 6) // 2, ~np.isnan(problem.target.values)
+    tests = np.minimum(np.arange(len(names)), MOST_TESTED_COLUMNS)
+    n_each, labeled = TESTED_CELLS // max(tests[-1] + 1, 6) // 2, ~np.isnan(problem.target.values)
     sample = frame.iloc[np.concatenate([at_most(np.flatnonzero(rows), n_each) for rows in (labeled, ~labeled)])]
-    places = {column.name: position for position, column in enumerate(encoder.columns)}
-    variants = np.repeat(np.arange(-1, len(tests)), len(sample))
-    blanked = np.concatenate([np.full(len(test), number) for number, test in enumerate(tests)])
-    stacked = sample.iloc[np.tile(np.arange(len(sample)), len(tests) + 1)].reset_index(drop=True)
-    stacked = with_blanks(stacked, np.array([places[name] for name in names]), variants[:, None] == blanked)
-    answers = estimator.model_.predict(estimator.encode(stacked)).reshape(len(tests) + 1, len(sample), -1)
-    changes = ((answers[1:] - answers[0]) ** 2).sum(axis=(1, 2)) / [len(test) for test in tests]
-    n_blank = pd.Series(
-        {of.column: of.rows.sum() for of in encoder.audit(sample) if of.cause is Cause.BLANK}, dtype=int
+    X, sources = estimator.encode(sample), pd.Series(tests, names)[list(encoder.features.sources)].to_numpy()
+    answers = estimator.model_.predict(X).reshape(len(sample), -1)
+
+    def changes(variants: Matrix) -> pd.Series:
+        changed = estimator.model_.predict(variants).reshape(-1, *answers.shape)
+        return pd.Series((((changed - answers) ** 2).sum(axis=(1, 2)) / np.bincount(tests))[tests], names)
+
+    donors = X[np.random.default_rng(0).permutation(len(sample))]
+    shuffled = [X * (sources != test) + donors * (sources == test) for test in range(tests[-1] + 1)]
+    importance = changes(sparse.vstack(shuffled, format="csr") if sparse.issparse(X) else np.concatenate(shuffled))
+
+    places = pd.Index([column.name for column in encoder.columns]).get_indexer(names)
+    variants, rows = np.divmod(np.arange((tests[-1] + 1) * len(sample)), len(sample))
+    costs = changes(
+        estimator.encode(with_blanks(sample.iloc[rows].reset_index(drop=True), places, variants[:, None] == tests))
     )
-    costs = pd.Series(changes[blanked], names) / (len(sample) - n_blank.reindex(names, fill_value=0)).clip(lower=1)
-    return costs.sort_values(ascending=False, kind="stable")
+    blanks = {of.column: of.rows.sum() for of in encoder.audit(sample) if of.cause is Cause.BLANK}
+    n_filled = [max(len(sample) - blanks.get(name, 0), 1) for name in names]
+    return (importance / len(sample)).sort_values(ascending=False, kind="stable"), costs / n_filled
 
 
 def _by_relevance(problem: Problem) -> list[str]:

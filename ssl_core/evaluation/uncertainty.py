@@ -192,7 +192,14 @@ class Confidence:
     guess: Array | None = None
 
     @classmethod
-    def fit(cls, truth: Array, probabilities: Array, trust: Array | float, decision: Decision) -> Self:
+    def fit(
+        cls,
+        truth: Array,
+        probabilities: Array,
+        trust: Array | float,
+        decision: Decision,
+        reliabilities: Array = RELIABILITIES,
+    ) -> Self:
         """The most probable, given the held-out labels. Only where classes are weighted can their order change."""
         rows = evenly_spaced(len(truth), MOST_CALIBRATION_ROWS)
         rows = rows[truth[rows] < probabilities.shape[1]]
@@ -205,15 +212,15 @@ class Confidence:
             sharp = softmax(sharpness * logs + (tilt + 1 - sharpness) * np.log(guess), axis=1)[
                 np.arange(len(rows)), codes
             ]
-            chances = guess[codes] + RELIABILITIES[:, None] * trust * (sharp - guess[codes])
+            chances = guess[codes] + reliabilities[:, None] * trust * (sharp - guess[codes])
             # A few hits in a row do not prove certainty.
-            return np.log(chances).sum(axis=1) + np.log1p(-RELIABILITIES) / 2 - np.log(sharpness) ** 2 / 4 - tilt**2
+            return np.log(chances).sum(axis=1) + np.log1p(-reliabilities) / 2 - np.log(sharpness) ** 2 / 4 - tilt**2
 
         grid = np.array([[log_posterior(sharpness, tilt) for tilt in tilts] for sharpness in SHARPNESSES])
         sharpness, tilt, reliability = (
             float(values[i])
             for values, i in zip(
-                (SHARPNESSES, tilts, RELIABILITIES), np.unravel_index(grid.argmax(), grid.shape), strict=True
+                (SHARPNESSES, tilts, reliabilities), np.unravel_index(grid.argmax(), grid.shape), strict=True
             )
         )
         return cls(sharpness, reliability, (guess / guess.max()) ** (tilt + 1 - sharpness), guess)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,8 @@ class Trial:
     rivals : ``labels_only`` is the same method without unlabelled rows, ``forest`` a plain random forest, and
         ``guess`` the mean of the training labels, or the classes' shares of them.
     members : from each part of the method's model that also predicts alone.
-    training_variance : how much the method's advantage over its twin varies with the labels that they train on.
+    training_variance : how much the method's advantage over its twin varies with the labels that they train on. For
+        classes it is 0: their folds are drawn several times instead.
     """
 
     rows: Array
@@ -62,19 +63,19 @@ class Trial:
         """The method's values, or class codes."""
         return self.decision.decide(self.method)
 
-    @property
-    def beats_guessing(self) -> bool:
-        """Where a class is rare, any blind guess has a balanced accuracy of one over the number of classes."""
-        if self.has_classes and self.decision.metric != "accuracy":
-            balanced = score(self.truth, self.method, decision=self.decision)["balanced_accuracy"]
-            return balanced > 1 / len(np.unique(self.truth))
-        return error(self.truth, self.method) < error(self.truth, self.rivals["guess"])
+    @cached_property
+    def proper_losses(self) -> dict[str, Array]:
+        """Each row's, for the ``method`` and each rival. For classes it is the log loss after calibration."""
+        return {name: self._proper_losses(of) for name, of in {"method": self.method, **self.rivals}.items()}
 
-    def proper_losses(self, answers: Array) -> Array:
-        """What the verdict compares. Probabilities are calibrated first, so that boldness plays no part."""
-        if self.has_classes:
-            answers = Confidence.fit(self.truth, answers, 1.0, self.decision).probabilities(answers, 1.0)
-        return np.abs(answers - self.truth) if self.decision.metric == "mae" else squared_errors(self.truth, answers)
+    def _proper_losses(self, answers: Array) -> Array:
+        if not self.has_classes:
+            return (
+                np.abs(answers - self.truth) if self.decision.metric == "mae" else squared_errors(self.truth, answers)
+            )
+        chances = Confidence.fit(self.truth, answers, 1.0, self.decision).probabilities(answers, 1.0)
+        own = (chances * (self.truth[:, None] == np.arange(answers.shape[1]))).sum(axis=1)
+        return -np.log(own, where=own > 0, out=np.zeros_like(own))  # no model could know a class that had no label
 
     def metrics(self, prefix: str = "") -> dict[str, float]:
         """A rival decides by the same metric, with the thresholds that suit its own probabilities."""
@@ -118,7 +119,7 @@ class CrossValidation:
 def cross_validate(estimator: TableEstimator, problem: Problem, state: State, split: Split) -> CrossValidation:
     """A label that was held out several times gets the mean of those answers."""
     geometry, target, given = problem.geometry, problem.target, np.flatnonzero(state.given)
-    held_out = problem.method.held_out(geometry, state) if split.ratio is None else None
+    held_out = problem.method.held_out(geometry, state) if split.ratio is None or target.classes is not None else None
     n_unlabeled, advantages = int((~state.given).sum()), None
     if held_out is None:
         held_out, advantages, n_unlabeled = _refit_folds(estimator, problem, split)
@@ -139,13 +140,15 @@ def cross_validate(estimator: TableEstimator, problem: Problem, state: State, sp
         members={name: by_label(answers) for name, answers in held_out.members.items()},
         target=target,
     )
-    share = 1.0  # on the same rows, only training differs
-    if advantages is None:
-        differences = trial.proper_losses(trial.rivals["labels_only"]) - trial.proper_losses(trial.method)
-        advantages = [differences[np.searchsorted(positions, fold.held_out)].mean() for fold in folds]
-        share = _training_share(folds, trial.has_classes)
-    training_variance = share * float(np.var(advantages, ddof=1)) if len(folds) > 1 else 0.0
-    return CrossValidation(replace(trial, training_variance=training_variance), folds, positions, n_unlabeled)
+    if not trial.has_classes and len(folds) > 1:
+        share = 1.0  # on the same rows, only training differs
+        if advantages is None:
+            differences = trial.proper_losses["labels_only"] - trial.proper_losses["method"]
+            advantages = [differences[np.searchsorted(positions, fold.held_out)].mean() for fold in folds]
+            # Of the variance between folds, this much is due to their training (Nadeau and Bengio 2003).
+            share = sum(len(fold.held_out) for fold in folds) / sum(len(fold.train) for fold in folds)
+        trial = replace(trial, training_variance=share * float(np.var(advantages, ddof=1)))
+    return CrossValidation(trial, folds, positions, n_unlabeled)
 
 
 def run_experiment(estimator: TableEstimator, problem: Problem, split: Split) -> tuple[Trial, Trial | None]:
@@ -221,7 +224,7 @@ def _refit_folds(estimator: TableEstimator, problem: Problem, split: Split) -> t
         if not problem.method.uses_unlabeled:  # another encoding would only add noise to the tie
             return align(answers), align(answers), members, 0.0
         twin, advantage = fit_twin(estimator, X, visible, geometry), 0.0
-        if len(probe):
+        if len(probe) and not stratify:
             X_probe, truth = split.X.iloc[probe], encode_truth(split.truth.iloc[probe], visible)
             with_them, without = model.predict(estimator.encode(X_probe)), twin(X_probe)
             advantage = float(np.mean(losses(truth, without) - losses(truth, with_them)))
@@ -255,16 +258,6 @@ def _plain_rivals(problem: Problem, folds: list[Fold], positions: Array, seed: i
 
     thread_map(run, np.unique(first[positions]))
     return {"forest": forest[positions], "guess": guess[positions]}
-
-
-def _training_share(folds: list[Fold], has_classes: bool) -> float:
-    """How much of the variance between folds to put down to their training, and not to their held-out rows.
-
-    Nadeau and Bengio (2003) take held-out rows over training rows. For classes that is too cautious: half of it keeps
-    false verdicts under 5% in simulation.
-    """
-    share = sum(len(fold.held_out) for fold in folds) / sum(len(fold.train) for fold in folds)
-    return share / 2 if has_classes else share
 
 
 def _affordable_geometry(problem: Problem) -> tuple[Array, Geometry]:

@@ -6,17 +6,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from ssl_core.evaluation.scores import error, score
 from ssl_core.evaluation.validation import Trial
 from ssl_core.utils.arrays import Array
 
 type Outcome = Literal["helped", "hurt", "no clear difference"]
 
-LEVEL = 0.9
-NEGLIGIBLE_GAIN = 0.01
+NEGLIGIBLE_GAIN, NEGLIGIBLE_GAIN_IN_LOG_LOSS = 0.01, 0.05
+LUCK = 1.2
+"""In standard errors."""
 
 
 class Gain(NamedTuple):
-    """The share of a rival's error that the method removes, and its 90% interval."""
+    """The share of a rival's error that the method removes, and its interval."""
 
     value: float
     lower: float
@@ -34,15 +36,39 @@ class Verdict:
 NO_DIFFERENCE = Verdict("no clear difference", Gain(0.0, 0.0, 0.0))
 
 
+def level_of(trial: Trial) -> float:
+    """A class says less than a measurement. At 90%, a few dozen would seldom show even a halved error."""
+    return 0.8 if trial.has_classes else 0.9
+
+
 def judge(trial: Trial) -> Verdict:
-    """The verdict is clear if the interval leaves out zero and the gain is not negligible.
+    """The verdict is clear if the interval leaves out zero, the gain is not negligible, and the answers agree with it.
 
     A model that is no better than a blind guess has learnt nothing, even where its twin overfits and does worse.
     """
-    gain = gain_over(trial, "labels_only", trial.training_variance)
-    if gain.lower > 0 and gain.value >= NEGLIGIBLE_GAIN and trial.beats_guessing:
+    gain, metrics = (
+        gain_over(trial, "labels_only", trial.training_variance),
+        trial.metrics() if trial.has_classes else {},
+    )
+    negligible = NEGLIGIBLE_GAIN_IN_LOG_LOSS if trial.has_classes else NEGLIGIBLE_GAIN
+    lead = metrics[trial.decision.metric] - metrics[f"labels_only_{trial.decision.metric}"] if trial.has_classes else 0
+    if gain.lower > 0 and gain.value >= negligible and lead >= 0 and beats_guessing(trial):
         return Verdict("helped", gain)
-    return Verdict("hurt" if gain.upper < 0 and gain.value <= -NEGLIGIBLE_GAIN else "no clear difference", gain)
+    return Verdict(
+        "hurt" if gain.upper < 0 and gain.value <= -negligible and lead <= 0 else "no clear difference", gain
+    )
+
+
+def beats_guessing(trial: Trial) -> bool:
+    """By more than luck would. Where a class is rare, the model must also find some of it."""
+    differences = trial.proper_losses["guess"] - trial.proper_losses["method"]
+    if differences.mean() <= LUCK * np.sqrt(variance_of_mean(differences, trial.units)[0]):
+        return False
+    if trial.has_classes and trial.decision.metric != "accuracy":
+        return score(trial.truth, trial.method, "", trial.decision)["balanced_accuracy"] > 1 / len(
+            np.unique(trial.truth)
+        )
+    return error(trial.truth, trial.method) < error(trial.truth, trial.rivals["guess"])
 
 
 def gain_over(trial: Trial, rival: str, training_variance: float = 0.0) -> Gain:
@@ -51,11 +77,11 @@ def gain_over(trial: Trial, rival: str, training_variance: float = 0.0) -> Gain:
     `training_variance` is what the luck of training adds to the variance of the mean difference. The scored rows
     cannot show it, and an interval without it is too narrow.
     """
-    rival_losses = trial.proper_losses(trial.rivals[rival])
-    differences = rival_losses - trial.proper_losses(trial.method)
+    rival_losses = trial.proper_losses[rival]
+    differences = rival_losses - trial.proper_losses["method"]
     mean, n = differences.mean(), len(differences)
     variance, freedom = variance_of_mean(differences, trial.units)
-    margin = stdtrit(freedom, (1 + LEVEL) / 2) * np.sqrt(variance + training_variance)
+    margin = stdtrit(freedom, (1 + level_of(trial)) / 2) * np.sqrt(variance + training_variance)
 
     # A faultless rival leaves nothing to take a share of. Count it one mistake, or an error of rounding.
     least = 1 / n if trial.has_classes else 1e-18 * np.mean(trial.truth**2) or 1e-18

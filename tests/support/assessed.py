@@ -36,5 +36,8 @@ def assessed(X, y, method="mssra", params=None, **settings):
 
 def trial_of(truth, method, twin, units=None, guess=None, training_variance=0.0):
     rows, decision = np.arange(len(truth)), Decision("rmse" if method.ndim == 1 else "accuracy")
-    rivals = {"labels_only": twin, "guess": np.full_like(method, 1e3) if guess is None else guess}
+    rivals = {
+        "labels_only": twin,
+        "guess": np.full_like(method, 1e3 if method.ndim == 1 else 1 / 2) if guess is None else guess,
+    }
     return Trial(rows, rows if units is None else units, truth, method, rivals, decision, {}, training_variance)

@@ -39,7 +39,7 @@ def test_swapped_labels_are_marked():
     y[swapped] = y[swapped[::-1]].to_numpy()
     marked = np.flatnonzero(filled(X, first_labels(y, 100), "gaussian_em").predictions["check_label"])
     assert set(swapped) <= set(marked)
-    assert len(marked) <= 6
+    assert len(marked) <= 5
 
 
 @pytest.mark.parametrize("sign", ["<", ">"])

@@ -64,8 +64,8 @@ def test_two_faultless_models_are_tied():
 
 def test_classes_are_judged_by_their_probabilities_and_not_by_their_boldness():
     rng = np.random.default_rng(0)
-    truth = np.arange(120) % 2
-    clear, vague = (softmax(np.eye(2)[truth] * lead + rng.normal(size=(120, 2)), axis=1) for lead in (5, 2))
-    even = np.full((120, 2), 0.5)
+    truth = np.arange(60) % 2
+    clear, vague = (softmax(np.eye(2)[truth] * lead + rng.normal(size=(60, 2)), axis=1) for lead in (5, 2))
+    even = np.full((60, 2), 0.5)
     assert judge(trial_of(truth, clear, vague, guess=even)).outcome == "helped"
     assert judge(trial_of(truth, vague, softmax(np.log(vague) / 4, axis=1), guess=even)).outcome != "helped"
