@@ -49,7 +49,7 @@ R_MEASUREMENTS = """
     ISLR/Hitters Salary
     ISLR/Wage wage logwage
     MASS/Boston medv
-    MASS/Cars93 Price Min.Price Max.Price Model Make
+    MASS/Cars93 Price Min.Price Max.Price Model Make Cylinders
     MASS/cpus perf name estperf
     carData/Ornstein interlocks
     carData/Prestige prestige census
@@ -132,7 +132,7 @@ def _split(suite: str, y: pd.Series, seed: int) -> np.ndarray:
         return roles(y, 200, seed, fewest=5)
     role = random_roles("regression", len(y), seed)
     if suite == "spectra":
-        role[np.flatnonzero(role == "U")[: 40 - (role == "L").sum()]] = "L"
+        role[np.flatnonzero(role == "U")[: max(0, 40 - (role == "L").sum())]] = "L"
     return role
 
 

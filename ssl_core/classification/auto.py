@@ -11,7 +11,6 @@ from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import top_two_gap
 from ssl_core.classification.views import ViewIndices
 from ssl_core.ensemble.estimators import own_members
-from ssl_core.ensemble.familiarity import Familiarity
 from ssl_core.ensemble.learner import Member, Source
 from ssl_core.ensemble.linear import Student
 from ssl_core.ensemble.links import USUAL_SHARPNESS
@@ -96,17 +95,6 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
         for repeat in range(N_REPEATS if sizes.sum() <= MOST_LABELS_FOR_REPEATS else 1):
             folds |= {fold.held_out.tobytes(): fold for fold in super()._split(geometry, y, derive_seed(seed, repeat))}
         return list(folds.values())
-
-    def _candidates(self, geometry: CommitteeGeometry, state: State) -> Array:
-        """Rows unlike any labelled one are left out. If U as a whole lies apart, validation says nothing of it."""
-        given, sample = np.flatnonzero(state.given), super()._candidates(geometry, state)
-        if not len(sample):
-            return sample
-        familiarity, rows = (
-            Familiarity.fit(geometry.X[given], geometry.features, state.labels[given]),
-            geometry.X[sample],
-        )
-        return sample[(familiarity.of(rows) == 1) & familiarity.covers(rows)]
 
     def _members(self, geometry: CommitteeGeometry, state: State, final: bool = False) -> list[Member]:
         members = [*geometry.members, *own_members(self.members, geometry, state, classifies=True)]

@@ -26,6 +26,7 @@ class Dataset:
     groups : (n_rows,) a code for each cluster of rows that the folds keep together, or None.
     replicates : (n_rows,) a code that the repeats of one measurement share.
     features : what the table's own columns stand for.
+    zero : where a measurement of 0 lies on the scale of `y`.
     unlabeled : a sample of the unlabelled rows in the same representation, for a member that learns from them.
     """
 
@@ -38,12 +39,18 @@ class Dataset:
     replicates: Array
     features: Features
     seed: int
+    zero: float = 0.0
     unlabeled: Matrix | None = None
 
     @property
     def fold_weights(self) -> Array:
         """(n_folds, n_rows) with 0 for the rows that a fit must not see."""
         return self.train * self.weights
+
+    def distinct(self, rows: Array) -> tuple[Array, Array]:
+        """For tuning: the first of these rows from each set of replicates, and the weight of that whole set."""
+        rows = rows[np.sort(np.unique(self.replicates[rows], return_index=True)[1])]
+        return rows, np.bincount(self.replicates, self.weights)[self.replicates[rows]]
 
     def whole(self) -> Self:
         """For the final model: one fit, on every row."""

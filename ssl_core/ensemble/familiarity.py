@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from ssl_core.classification.views import fit_view_scaling
+from ssl_core.ensemble.dataset import Dataset
 from ssl_core.models.graph.neighbors import nearest
 from ssl_core.models.graph.weights import distinct_rows
+from ssl_core.models.kernels import squared_distances
 from ssl_core.persistence.tags import stored
-from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.scaling import Scaling
 from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 
@@ -39,13 +40,18 @@ class Familiarity:
     gaps: Array
 
     @classmethod
-    def fit(cls, X: Matrix, features: Features, labels: Array) -> Self:
-        _, first_rows, class_sizes = np.unique(labels, return_index=True, return_counts=True)
-        rows = X[np.union1d(evenly_spaced(len(labels), MOST_ROWS), first_rows)]
-        scaling = fit_view_scaling(rows, features)
-        points = scaling.apply(rows[distinct_rows(rows)[1]])
+    def fit(cls, data: Dataset) -> Self:
+        """A labelled row's gap is to the rows outside its group."""
+        classes = data.y.argmax(axis=1) if data.y.ndim == 2 else np.zeros(len(data.y))
+        _, first_rows, class_sizes = np.unique(classes, return_index=True, return_counts=True)
+        rows = np.union1d(evenly_spaced(len(classes), MOST_ROWS), first_rows)
+        scaling = fit_view_scaling(data.X[rows], data.features)
+        rows = rows[distinct_rows(data.X[rows])[1]]
+        points, groups = scaling.apply(data.X[rows]), rows if data.groups is None else data.groups[rows]
         k = int(np.clip(np.median(class_sizes) // 3, 1, MOST_NEIGHBORS))
-        return cls(scaling, points, k, np.sqrt(nearest(points, points, k + 1)[1][:, -1]))
+        squares = np.abs(squared_distances(points, points))
+        ordered = np.sort(np.where(groups == groups[:, None], np.inf, squares), axis=1)[:, :k]
+        return cls(scaling, points, k, np.sqrt(np.max(ordered, axis=1, where=np.isfinite(ordered), initial=0.0)))
 
     def of(self, X: Matrix) -> Array:
         """1 for a row that is not much lonelier than the loneliest labelled one, and falling fast beyond."""

@@ -19,6 +19,7 @@ RATE, PENALTY, STUDENT_PENALTY = 1.5, 0.05, 0.2
 MOST_ROWS, MOST_LANDMARKS = 20_000, 800
 MOST_METRIC_ROWS, METRIC_LANDMARKS, DRAFT_LANDMARKS, GRADIENT_ROWS, MOST_GRADIENTS = 3000, 300, 150, 300, 12
 METRIC_SHRINKAGE, RELEVANCE_ROUNDS = 0.1, 2
+RELATIVE_PENALTIES = np.geomspace(1e-6, 100, 50)
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,40 @@ class Ridge:
     def fit(self, data: Dataset, tuned: Tuned) -> Fits:
         data = data.at_most(MOST_ROWS)
         return Fits(fit_ridge(data.X, data.y, data.fold_weights, self.penalty))
+
+
+class Mean:
+    """The average label. It gets weight where the folds show that the others have no skill."""
+
+    def fit(self, data: Dataset, tuned: Tuned) -> Fits:
+        return Fits([Affine(np.zeros(data.X.shape[1]), np.average(data.y, 0, each)) for each in data.fold_weights])
+
+
+class BayesianRidge:
+    """A linear trend, with the penalty under which each fold's labels are likeliest."""
+
+    def fit(self, data: Dataset, tuned: Tuned) -> Fits:
+        data = data.at_most(MOST_METRIC_ROWS)
+        centre = data.X.mean(axis=0)
+        points, basis = data.X - centre, np.eye(0)
+        if is_wide := points.shape[1] > len(points):  # the folds then share the few directions that the rows span
+            basis, triangle = np.linalg.qr(points.T)
+            points = triangle.T
+
+        def fit_fold(train: Array) -> Model:
+            rows, weights = data.distinct(np.flatnonzero(train))
+            mean, mean_label = np.average(points[rows], 0, weights), np.average(data.y[rows], 0, weights)
+            X, y = (points[rows] - mean) * np.sqrt(weights)[:, None], (data.y[rows] - mean_label) * np.sqrt(weights)
+            squares, axes = np.linalg.eigh(X.T @ X)
+            squares, moments = np.maximum(squares, 0), y @ X @ axes
+            penalties = RELATIVE_PENALTIES[:, None] * (squares.sum() / len(y) or 1.0)
+            left = np.maximum(y @ y - (moments**2 / (squares + penalties)).sum(axis=1), 1e-12)
+            best = np.argmin((len(y) - 1) * np.log(left) + np.log1p(squares / penalties).sum(axis=1))
+            coef = axes @ (moments / (squares + penalties[best]))
+            slopes = basis @ coef if is_wide else coef
+            return Affine(slopes, mean_label - mean @ coef - centre @ slopes)
+
+        return Fits(thread_map(fit_fold, data.train))
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from ssl_core.models.linear import log_sum_exp, softmax
 from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 
-REACH = 1.0
-"""How far beyond the labels an answer may lie, as a share of their range."""
+REACH = 20.0
+"""How far a trend may go on beyond the labels, as a multiple of their range."""
 TIES_AT_A_LIMIT = 3
 """So many labels at the very least or greatest value show a floor or a ceiling, such as zero sales."""
 USUAL_SHARPNESS, SHARPNESSES = 5.0, np.geomspace(0.5, 40, 40)

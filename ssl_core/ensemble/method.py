@@ -52,9 +52,6 @@ class CommitteeMethod(Method[CommitteeGeometry]):
         n_folds = N_FOLDS if np.isfinite(y).sum() <= MANY_LABELS else FOLDS_OF_MANY_LABELS
         return geometry.folds.split(geometry.X, y, stratify=is_classifier(self), n_folds=n_folds, seed=seed)
 
-    def _candidates(self, geometry: CommitteeGeometry, state: State) -> Array:
-        return at_most(np.flatnonzero(~state.given), MOST_CANDIDATES)
-
     def _geometry(self, X: Matrix, features: Features, members: tuple[Member, ...]) -> CommitteeGeometry:
         rows = sample_rows(X)
         return CommitteeGeometry(X, features, Sample(X[rows], features, derive_seed(self.random_state)), rows, members)
@@ -66,7 +63,12 @@ class CommitteeMethod(Method[CommitteeGeometry]):
         for number, fold in enumerate(folds):
             train[number, fold.train] = held_out[number, fold.held_out] = True
         arrays = {"seed": np.array(seed), "train": train, "held_out": held_out}
-        return replace(state, arrays=arrays | {"candidates": self._candidates(geometry, state)})
+        candidates = at_most(np.flatnonzero(~state.given), MOST_CANDIDATES)
+        if len(candidates) and not _is_constant(state):  # validation says nothing of rows unlike any labelled one
+            familiarity = Familiarity.fit(self._validation(geometry, replace(state, arrays=arrays)).data)
+            rows = geometry.X[candidates]
+            candidates = candidates[(familiarity.of(rows) == 1) & familiarity.covers(rows)]
+        return replace(state, arrays=arrays | {"candidates": candidates})
 
     def step(self, geometry: CommitteeGeometry, state: State) -> tuple[State, Model]:
         if _is_constant(state) or not len(state.arrays["train"]):
@@ -88,7 +90,7 @@ class CommitteeMethod(Method[CommitteeGeometry]):
             weights = np.array([[member.prior for member in members]]) / sum(member.prior for member in members)
             link = Softmax(USUAL_SHARPNESS, np.zeros(state.n_classes)) if is_classifier(self) else validation.rescaling
         if isinstance(link, Softmax):
-            link = replace(link, familiarity=Familiarity.fit(validation.data.X, geometry.features, _given(state)))
+            link = replace(link, familiarity=Familiarity.fit(validation.data))
         seated = [member for member, weight in zip(members, weights[-1], strict=True) if weight]
         models = thread_map(lambda member: validation.fit(member, final=True)[0].mean(), seated)
         return Committee(
@@ -150,12 +152,8 @@ class CommitteeMethod(Method[CommitteeGeometry]):
         return self._pseudo_label(replace(after, state=replace(after.state, metrics=metrics)), scores)
 
 
-def _given(state: State) -> Array:
-    return state.labels[state.given]
-
-
 def _is_constant(state: State) -> bool:
-    return not np.ptp(_given(state))
+    return not np.ptp(state.labels[state.given])
 
 
 def _why_labels_only(state: State) -> str:

@@ -1,10 +1,12 @@
 """Learners of a measurement: Gaussian processes, networks, and any learner on a less skewed target."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from ssl_core.ensemble.dataset import Dataset
+from ssl_core.ensemble.dataset import MERGED_FOLDS, Dataset
 from ssl_core.ensemble.learner import Fits, Learner, Tuned
 from ssl_core.loop import Model
 from ssl_core.models.gaussian_process import GaussianProcess, Observations
@@ -18,8 +20,11 @@ MOST_LANDMARKS = 1500
 """Beyond these many labels, each fit takes a sample of its own, and the cost stops growing."""
 POWERS = np.linspace(-0.45, 2.45, 30)
 """They miss 0 and 2, where the transform's formula has only a limit."""
-WARPED_REACH = 0.25
-"""How far beyond the labels a warped answer may lie, as a share of their range. The inverse grows fast out there."""
+LEAST_GAIN = 2.0
+"""In log-likelihood, or the skew may be chance. A needless warp would bend a trend."""
+N_KNOTS, WARPED_REACH = 400, 0.25
+"""So far beyond the labels, as a share of their range, the inverse goes on as a straight line. It would grow fast."""
+FAR = 100.0
 
 
 @dataclass(frozen=True)
@@ -33,17 +38,18 @@ class Process(GaussianProcess):
             return np.random.default_rng([data.seed, number]).permutation(np.flatnonzero(train))
 
         def tune(fold: int) -> Array:
-            rows = shuffled(merged.train[fold], fold)
-            rows = rows[np.sort(np.unique(data.replicates[rows], return_index=True)[1])][:MOST_TUNING_ROWS]
-            whole = observations._replace(weights=np.bincount(data.replicates, data.weights)[data.replicates])
-            return self.tune(whole.take(rows), np.random.default_rng([data.seed, fold]))
+            rows, weights = (part[:MOST_TUNING_ROWS] for part in data.distinct(shuffled(merged.train[fold], fold)))
+            return self.tune(
+                observations.take(rows)._replace(weights=weights), np.random.default_rng([data.seed, fold])
+            )
 
         def condition(number: int) -> Model:
             rows = shuffled(data.train[0 if tuned else number], number)[:MOST_LANDMARKS]
             return self.condition(vectors[number if tuned else stand_ins[number]], observations.take(rows))
 
         vectors = tuned["vectors"] if tuned else np.array(thread_map(tune, range(len(merged.train))))
-        return Fits(thread_map(condition, range(len(vectors if tuned else stand_ins))), tuned={"vectors": vectors})
+        models = thread_map(condition, range(len(vectors if tuned else stand_ins)))
+        return Fits(models, tuned={"vectors": vectors[-MERGED_FOLDS:]})  # forward in time, the last have seen most
 
 
 class Networks:
@@ -75,20 +81,25 @@ class Interpolated(Model):
 class Warped:
     """Learns the labels under the power transform that makes them most normal (Yeo and Johnson 2000).
 
+    With `logarithm`, a target that is never negative takes that instead.
     The inverse of a mean is no mean, so an answer is averaged over the held-out errors as it is turned back
     (Duan 1983).
     """
 
     learner: Learner
+    logarithm: bool = False
 
     def fit(self, data: Dataset, tuned: Tuned) -> Fits:
-        y = data.y
-        stretch = np.mean(np.sign(y) * np.log1p(np.abs(y)))
-        power = min(POWERS, key=lambda power: np.log(_yeo_johnson(y, power).std()) - power * stretch)
-        values = np.linspace(y.min() - WARPED_REACH * np.ptp(y), y.max() + WARPED_REACH * np.ptp(y), 400)
-        warped, inner = _yeo_johnson(y, power), _yeo_johnson(values, power)
+        is_amount = self.logarithm and data.y.min() > data.zero - 1e-9
+        warp, values = _logarithm(data.y, data.zero) if is_amount else _best_power(data.y)
+        warped, inner = warp(data.y), warp(values)
         warped, inner = ((part - warped.mean()) / warped.std() for part in (warped, inner))
         fits = self.learner.fit(replace(data, y=warped), {key: tuned[key] for key in tuned.keys() - {"errors"}})
+        slopes = np.diff(values)[[0, -1]] / np.diff(inner)[[0, -1]]
+        if is_amount:
+            slopes[0] = 0
+        inner = np.concatenate([inner[:1] - FAR, inner, inner[-1:] + FAR])
+        values = np.concatenate([values[:1] - FAR * slopes[0], values, values[-1:] + FAR * slopes[1]])
         if data.held_out.any():
             errors = warped[data.held_out.nonzero()[1]] - fits.held_out(data.X, data.held_out)
             errors = np.quantile(errors, np.linspace(0.025, 0.975, 20))
@@ -97,6 +108,27 @@ class Warped:
         outer = np.interp(inner[:, None] + errors, inner, values).mean(axis=1)
         models = [Interpolated(model, inner, outer) for model in fits.models]
         return Fits(models, fits.steps, {**fits.tuned, "errors": errors})
+
+
+def _best_power(y: Array) -> tuple[Callable[[Array], Array], Array]:
+    """The transform, and rising values that span all answers."""
+    stretch = np.mean(np.sign(y) * np.log1p(np.abs(y)))
+
+    def cost(power: float) -> float:
+        return len(y) * (np.log(_yeo_johnson(y, power).std()) - power * stretch) + LEAST_GAIN * (power != 1)
+
+    power = min([1.0, *POWERS], key=cost)
+    values = np.linspace(y.min() - WARPED_REACH * np.ptp(y), y.max() + WARPED_REACH * np.ptp(y), N_KNOTS)
+    return partial(_yeo_johnson, power=power), values
+
+
+def _logarithm(y: Array, zero: float) -> tuple[Callable[[Array], Array], Array]:
+    """As `_best_power`. If some labels are 0, all are raised by half of a small one."""
+    if (is_zero := y < zero + 1e-9).any():
+        zero -= np.quantile(y[~is_zero] - zero, 0.25) / 2
+    low, high = np.log([y.min() - zero, y.max() - zero])
+    logs = np.linspace(low - (high - low) / 2, high + min(WARPED_REACH * (high - low), np.log(2)), N_KNOTS)
+    return lambda values: np.log(values - zero), zero + np.exp(logs)
 
 
 def _yeo_johnson(y: Array, power: float) -> Array:

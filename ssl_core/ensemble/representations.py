@@ -15,11 +15,14 @@ from ssl_core.preprocessing.decomposition import PartialResiduals, fit_component
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.pipeline import Affine, Columns, Dense, Step, Steps, UnitLength, transform
 from ssl_core.preprocessing.scaling import fit_scaling, fit_standardization, fit_unit_variance
-from ssl_core.preprocessing.tails import Ranks, fit_compressed_scaling
+from ssl_core.preprocessing.spectra import Derivative, ScatterCorrection, find_spectrum
+from ssl_core.preprocessing.tails import Clip, Ranks, fit_compressed_scaling
 from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 
 MOST_NARROW_FEATURES, MOST_TREE_COLUMNS = 1000, 2000
 MOST_COMPONENTS, WIDE_COMPONENTS, ANGLE_COMPONENTS, MIXTURE_COMPONENTS, WHITENED_COMPONENTS = 64, 24, 32, 20, 30
+SKEWNESS, KNEE = 0.5, 0.25
+SPECTRUM_WINDOW = 11
 LOCAL_ROWS, LOCAL_NEIGHBORS, LOCAL_SHRINKAGE = 1500, 5, 0.05
 N_NEIGHBORS, N_FUNCTIONS, N_FAR_FUNCTIONS = 10, 128, 48
 NEAR_SOFTENING, FAR_SOFTENING = 0.05, 0.0003
@@ -40,6 +43,12 @@ class Embedding:
 
     def unit(self) -> Embedding:
         return self.then(fit_unit_variance(self.points))
+
+    def half_whitened(self, most: int) -> Embedding:
+        """Principal components of centred points. Faint ones get a hearing, and noise does not drown the loud ones."""
+        variances, axes = principal_axes(self.points, most)
+        deviations = np.sqrt(variances)
+        return self.then(Affine(axes / np.sqrt(deviations * deviations.mean()), 0.0))
 
     def components(self, most: int = MOST_COMPONENTS) -> Embedding:
         axes = principal_axes(self.points, most)[1]
@@ -96,9 +105,20 @@ def numbers(sample: Sample) -> Embedding:
     return sample[dense_columns][0]
 
 
+def clipped(sample: Sample) -> Embedding:
+    """For learners that extrapolate."""
+    return sample[numbers].then(Clip.fit(sample[numbers].points))
+
+
 def standardized(sample: Sample) -> Embedding:
-    dense, features = sample[dense_columns]
-    return dense.then(fit_standardization(dense.points, features))
+    return sample[clipped].then(fit_standardization(sample[clipped].points, sample[dense_columns][1]))
+
+
+def logarithms(sample: Sample) -> Embedding:
+    """As `standardized`, with each skewed amount on a scale like the logarithm."""
+    features = sample[dense_columns][1]
+    compressed = sample[clipped].then(fit_compressed_scaling(sample[clipped].points, features, SKEWNESS, KNEE))
+    return compressed.then(fit_standardization(compressed.points, features))
 
 
 def scaled(sample: Sample) -> Embedding:
@@ -124,10 +144,27 @@ def residuals(sample: Sample) -> Embedding:
 
 
 def half_whitened(sample: Sample) -> Embedding:
-    """Principal components among which faint ones get a hearing, and noise does not drown the loud ones."""
-    variances, axes = principal_axes(sample[standardized].points, WHITENED_COMPONENTS)
-    deviations = np.sqrt(variances)
-    return sample[standardized].then(Affine(axes / np.sqrt(deviations * deviations.mean()), 0.0))
+    return sample[standardized].half_whitened(WHITENED_COMPONENTS)
+
+
+def spectrum(sample: Sample) -> Embedding:
+    if not len(columns := find_spectrum(sample[numbers].points)):
+        raise NotApplicableError
+    return sample[numbers].then(Columns(columns))
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """A `derivative` of the spectrum, perhaps after scatter correction, or its leading components."""
+
+    derivative: int
+    corrected: bool = False
+    n_components: int | None = None
+
+    def __call__(self, sample: Sample) -> Embedding:
+        rows = sample[spectrum].then(ScatterCorrection()) if self.corrected else sample[spectrum]
+        rows = (rows.then(Derivative(self.derivative, SPECTRUM_WINDOW)) if self.derivative else rows).unit()
+        return rows.half_whitened(self.n_components) if self.n_components else rows
 
 
 def components(sample: Sample) -> Embedding:

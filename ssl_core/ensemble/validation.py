@@ -65,7 +65,8 @@ class Validation:
             y, replicates = (labels - self.rescaling.centre) / self.rescaling.scale, find_replicates(X, labels, groups)
         weights = geometry.weights(state)[rows] / np.bincount(replicates)[replicates]
         folds, seed = (state.arrays["train"], state.arrays["held_out"]), derive_seed(int(state.arrays["seed"]), 1)
-        return Dataset(X, y, weights, *folds, groups, replicates, geometry.features, seed)
+        zero = 0.0 if self.has_classes else -self.rescaling.centre / self.rescaling.scale
+        return Dataset(X, y, weights, *folds, groups, replicates, geometry.features, seed, zero)
 
     @cached_property
     def labeled_sample(self) -> Sample:

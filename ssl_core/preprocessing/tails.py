@@ -13,7 +13,8 @@ from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 
 LONG_TAIL_SKEWNESS = 2.0
 KNEE = 0.5
-MOST_ROWS_INSPECTED = 10_000
+MOST_ROWS_INSPECTED, MOST_CELLS_INSPECTED = 10_000, 1_000_000
+TAIL_IN_QUARTILES, TAIL_MARGIN = 2.5, 0.25
 RANK_KNOTS = 65
 
 
@@ -57,16 +58,42 @@ class Ranks:
         return np.ascontiguousarray(ranked.T)
 
 
-def fit_compressed_scaling(X: Matrix, features: Features) -> Scaling:
-    """`fit_scaling`, after compressing each number that is never negative and has a long tail.
+@stored("clip")
+@dataclass(frozen=True)
+class Clip:
+    """Holds each dense column within its limits, which may be infinite."""
 
+    low: Array
+    high: Array
+
+    @classmethod
+    def fit(cls, X: Array) -> Self:
+        """Long tails alone get a limit. A few rows set the slope out there, and new ones may lie far beyond those."""
+        least, lower, median, upper, most = np.quantile(X, [0, 0.25, 0.5, 0.75, 1], axis=0)
+        tail = TAIL_IN_QUARTILES * (upper - lower)
+        return cls(
+            np.where(lower - least > tail, least - TAIL_MARGIN * (median - least), -np.inf),
+            np.where(most - upper > tail, most + TAIL_MARGIN * (most - median), np.inf),
+        )
+
+    def apply(self, X: Array) -> Array:
+        return X.clip(self.low, self.high)
+
+
+def fit_compressed_scaling(
+    X: Matrix, features: Features, skewness: float = LONG_TAIL_SKEWNESS, knee: float = KNEE
+) -> Scaling:
+    """`fit_scaling`, after compressing each number that is never negative and has more than this `skewness`.
+
+    The `knee` is a share of the column's geometric mean.
     Numbers that share a unit are left alone, since they would no longer share it.
     """
     plain = fit_scaling(X, features)
     numbers = features.of_kind("number")
     if numbers.sum() != 1 and len(np.unique(plain.scale[numbers])) <= 1:
         return plain
-    sample = sparse.coo_array(X[evenly_spaced(X.shape[0], MOST_ROWS_INSPECTED)])
+    n_rows = np.clip(MOST_CELLS_INSPECTED // numbers.sum(), MOST_ROWS_INSPECTED // 10, MOST_ROWS_INSPECTED)
+    sample = sparse.coo_array(X[evenly_spaced(X.shape[0], n_rows)])
     sample.eliminate_zeros()
 
     def column_means(values: Array) -> Array:
@@ -75,12 +102,12 @@ def fit_compressed_scaling(X: Matrix, features: Features) -> Scaling:
     units = sample.data / plain.scale[sample.col]
     mean, square, cube = column_means(units), column_means(units**2), column_means(units**3)
     variance = np.maximum(square - mean**2, 0)
-    skewed = cube - 3 * mean * variance - mean**3 > LONG_TAIL_SKEWNESS * variance**1.5
+    skewed = cube - 3 * mean * variance - mean**3 > skewness * variance**1.5
     has_tail = numbers & skewed & (column_means(units < 0) == 0) & (mean < 100)  # far from 0, asinh is a straight line
     if not has_tail.any():
         return plain
     density = np.maximum(column_means(units != 0), 1e-300)
-    knees = np.where(has_tail, KNEE * np.exp(column_means(np.log(np.abs(sample.data))) / density), 0.0)
+    knees = np.where(has_tail, knee * np.exp(column_means(np.log(np.abs(sample.data))) / density), 0.0)
     scaling = fit_scaling(_compress(X, knees), features, find_shared_unit=False)
     return CompressedScaling(scaling.offset, scaling.scale, knees)
 

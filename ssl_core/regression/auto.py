@@ -57,7 +57,7 @@ class AutoRegressor(CommitteeMethod, RegressionMethod[CommitteeGeometry]):
     members: Sequence[BaseEstimator] | None = None
 
     text_encoding = "all"
-    prior = Prior(shrinkage=20.0, typical=np.min, least_evidence=4.0)
+    prior = Prior(shrinkage=30.0, typical=np.min, least_evidence=4.0)
 
     def prepare(self, X: Matrix, features: Features) -> CommitteeGeometry:
         return self._geometry(X, features, with_text_members(REGRESSORS, features, has_classes=False))

@@ -40,12 +40,14 @@ def test_unlabeled_rows_help_where_they_show_clusters():
     assert "also learn from unlabelled rows have" in account(model)
 
 
-def test_shifted_unlabeled_rows_do_no_harm():
+def test_shifted_unlabeled_rows_are_not_learnt_from():
     random = np.random.default_rng(0)
     X = random.normal(size=(500, 5))
     X[60:, :3] += 2.5
-    _, error, twin_error = errors(X, X[:, 0] + np.sin(X[:, 1]) + random.normal(0, 0.2, 500), 60)
-    assert error < 1.05 * twin_error
+    truth = X[:, 0] + np.sin(X[:, 1]) + random.normal(0, 0.2, 500)
+    model = AutoRegressor().fit(X, blank(truth, 60))
+    assert "lie far from the labelled ones" in account(model)
+    assert np.linalg.norm((model.transduction_ - truth)[60:]) < np.linalg.norm(truth[60:] - truth[:60].mean()) / 2
 
 
 def test_it_stays_with_labels_only_where_nothing_beats_them_and_says_so():
@@ -57,7 +59,7 @@ def test_it_stays_with_labels_only_where_nothing_beats_them_and_says_so():
 
 def test_a_straight_line_goes_on_beyond_the_labels():
     X = np.random.default_rng(0).uniform(-1, 1, (30, 2))
-    np.testing.assert_allclose(AutoRegressor().fit(X, X @ [1, 2]).predict([[2, 2], [-2, -2]]), [6, -6], atol=0.01)
+    np.testing.assert_allclose(AutoRegressor().fit(X, X @ [1, 2]).predict([[2, 2], [-6, -6]]), [6, -18], rtol=0.01)
 
 
 def test_more_features_than_labels():
