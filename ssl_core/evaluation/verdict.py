@@ -12,7 +12,9 @@ from ssl_core.utils.arrays import Array
 
 type Outcome = Literal["helped", "hurt", "no clear difference"]
 
-NEGLIGIBLE_GAIN, NEGLIGIBLE_GAIN_IN_LOG_LOSS = 0.01, 0.05
+NEGLIGIBLE_GAIN = 0.01
+CHANCE_GAIN_IN_LOG_LOSS = 1.25
+"""Over the root of the number of labels. Two equally good models differ by that much on a lucky sample."""
 LUCK = 1.2
 """In standard errors."""
 
@@ -50,7 +52,7 @@ def judge(trial: Trial) -> Verdict:
         gain_over(trial, "labels_only", trial.training_variance),
         trial.metrics() if trial.has_classes else {},
     )
-    negligible = NEGLIGIBLE_GAIN_IN_LOG_LOSS if trial.has_classes else NEGLIGIBLE_GAIN
+    negligible = max(NEGLIGIBLE_GAIN, trial.has_classes * CHANCE_GAIN_IN_LOG_LOSS / np.sqrt(len(trial.rows)))
     lead = metrics[trial.decision.metric] - metrics[f"labels_only_{trial.decision.metric}"] if trial.has_classes else 0
     if gain.lower > 0 and gain.value >= negligible and lead >= 0 and beats_guessing(trial):
         return Verdict("helped", gain)
