@@ -13,6 +13,7 @@ from ssl_core.ensemble.learner import Member, Source
 from ssl_core.ensemble.links import USUAL_SHARPNESS, Rescaling, Softmax
 from ssl_core.ensemble.representations import Sample
 from ssl_core.ensemble.stacking import Prior
+from ssl_core.ensemble.text import prior_for
 from ssl_core.ensemble.validation import CommitteeGeometry, Validation, sample_rows
 from ssl_core.evaluation.folds import Fold
 from ssl_core.loop import NO_UNLABELED_ROWS, Deferred, HeldOut, Method, Model, State, derive_seed
@@ -114,7 +115,7 @@ class CommitteeMethod(Method[CommitteeGeometry]):
         return HeldOut(folds, joint, alone, {members[i].name: validation.answers(scores[i]) for i in seated})
 
     def _validation(self, geometry: CommitteeGeometry, state: State) -> Validation:
-        return Validation(geometry, state, is_classifier(self), self.prior)
+        return Validation(geometry, state, is_classifier(self), prior_for(geometry.features, self.prior))
 
     def _add_members(self, geometry: CommitteeGeometry, state: State) -> State:
         before, candidates = self._validation(geometry, state), state.arrays["candidates"]

@@ -12,6 +12,7 @@ from ssl_core.classification.views import Split, ViewIndices, Views, choose_view
 from ssl_core.ensemble.dataset import Dataset
 from ssl_core.ensemble.learner import Fits, Member, Source, Tuned
 from ssl_core.ensemble.representations import Embedding, Sample, unchanged
+from ssl_core.ensemble.stacking import Prior
 from ssl_core.ensemble.text_learners import NearestCentroid, SelfTraining, TextRidge
 from ssl_core.ensemble.text_space import TextSpace
 from ssl_core.loop import Model, solve
@@ -32,8 +33,13 @@ def with_text_members(general: tuple[Member, ...], features: Features, has_class
             Member("self-training on the text", _even_text_space, SelfTraining(), Source.ALL_ROWS),
         ]
     else:
-        members += [Member("ridge on similar texts", _text_space, TextRidge(), Source.ALL_ROWS)]
+        members += [Member("ridge on similar texts", _text_space, TextRidge(), Source.ALL_ROWS, prior=5.0)]
     return tuple(members) if is_only_text(features) else (*general, *members)
+
+
+def prior_for(features: Features, usual: Prior) -> Prior:
+    """On text alone, one member learns from unlabelled rows, and it mostly helps. So less of its gain is luck."""
+    return replace(usual, least_evidence=min(usual.least_evidence, 1.0)) if is_only_text(features) else usual
 
 
 def is_only_text(features: Features) -> bool:

@@ -143,7 +143,9 @@ def _best_penalty(kernel: Array, residuals: Array) -> float:
     inverses = 1 / (np.abs(values)[:, None] + PENALTIES)
     errors = vectors @ (inverses * ((residuals - residuals.mean()) @ vectors)[:, None])
     errors /= np.maximum(vectors**2 @ inverses - 1 / (len(kernel) * PENALTIES), 1e-12)
-    return float(PENALTIES[np.argmin(np.mean(errors**2, axis=0))])
+    losses = np.mean(errors**2, axis=0) + 1e-300
+    support = (losses.min() / losses) ** (len(kernel) / 2)  # the lowest alone is largely luck
+    return float(np.exp(np.average(np.log(PENALTIES), weights=support)))
 
 
 def _fit_by_gradients(data: Dataset) -> Fits:

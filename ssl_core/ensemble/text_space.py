@@ -1,6 +1,6 @@
 """A latent space of texts, smoothed over their neighbour graph. It is learnt from all rows, and from no label."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -59,7 +59,7 @@ class Similarity:
 @stored("text_space")
 @dataclass(frozen=True)
 class TextSpace:
-    """Takes a row to two halves of length 1: its own latent place, and that place drawn towards its neighbours'.
+    """Takes a row to two halves: its own latent place, and that place drawn towards its neighbours'.
 
     Two short texts on one subject may share no word, but their neighbours' neighbours do.
 
@@ -68,6 +68,7 @@ class TextSpace:
     axes, offset : take the similarities to the kernel's principal components.
     emphasis : (2, n_components) the weights of the components in either half.
     smoothed : (n_nodes, n_components) each node's place, after it was drawn towards its neighbours'.
+    own_length : of the first half. The second has length 1.
     """
 
     similarity: Similarity
@@ -75,6 +76,7 @@ class TextSpace:
     offset: Array
     emphasis: Array
     smoothed: Array
+    own_length: float
 
     @classmethod
     def fit(cls, X: Matrix, features: Features, even: bool) -> Self:
@@ -96,15 +98,16 @@ class TextSpace:
         smoothed = places = normalize(vectors * np.sqrt(variances) * broad)
         for _ in range(N_STEPS - 1):
             smoothed = SPREAD * (walk @ smoothed) + (1 - SPREAD) * places
-        space = cls(similarity, axes, means @ axes, np.array([broad, broad]), smoothed)
-        return replace(space, emphasis=np.array([np.ones_like(broad), broad])) if even else space
+        emphasis = np.array([np.ones_like(broad) if even else broad, broad])
+        own_length = 1.0 if len(similarity.dimensions) else 0.5  # a few words alone place a text poorly
+        return cls(similarity, axes, means @ axes, emphasis, smoothed, own_length)
 
     def apply(self, X: Matrix) -> Array:
         products, own = self.similarity.apply(X)
         components = products @ self.axes - self.offset
         first, second = (normalize(components * weights) for weights in self.emphasis)
         second = SPREAD * (normalize(_edges(products, own), "l1") @ self.smoothed) + (1 - SPREAD) * second
-        return np.hstack([first, normalize(second)], dtype=np.float64)
+        return np.hstack([self.own_length * first, normalize(second)], dtype=np.float64)
 
 
 def _directions(embeddings: Array, center: Array) -> Array:

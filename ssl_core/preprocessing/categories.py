@@ -62,6 +62,7 @@ class CategoryCode:
     keys, spellings : of the levels that have an indicator.
     others : the keys of the other levels. None if they were not recorded.
     binary : whether all levels say yes or no, so that any way to say so will do.
+    shares : of the levels. If no training row was blank, a blank is encoded as these: the average over the levels.
     """
 
     kind: ClassVar[FeatureKind] = "indicator"
@@ -70,6 +71,7 @@ class CategoryCode:
     fold_case: bool
     others: tuple[str, ...] | None = None
     binary: bool = False
+    shares: Array | None = None
 
     @classmethod
     def fit(cls, column: pd.Series) -> tuple[Self, Array]:
@@ -84,6 +86,8 @@ class CategoryCode:
         first = np.unique(merged, return_index=True)[1]
         spellings = tuple(str(values[first[level]]).strip() if keys[level] else "(blank)" for level in levels)
         code = replace(code, keys=tuple(keys[levels]), spellings=spellings, others=tuple(np.delete(keys, levels)))
+        if not counts[keys == ""].any():
+            code = replace(code, shares=counts[levels] / len(codes))
         return code, merged[codes, None] == levels
 
     def names(self, source: str) -> list[str]:
@@ -93,7 +97,10 @@ class CategoryCode:
         codes, values = distinct_values(column)
         keys = np.array(self._keys(values), dtype=object)
         keys[self._are_unseen(keys)] = ""
-        return pd.Index(self.keys, dtype=object).get_indexer(keys)[codes, None] == np.arange(len(self.keys))
+        indicators = pd.Index(self.keys, dtype=object).get_indexer(keys)[codes, None] == np.arange(len(self.keys))
+        if self.shares is None or not (blank := (keys == "")[codes, None]).any():
+            return indicators
+        return np.where(blank, self.shares, indicators)
 
     def unseen(self, column: pd.Series) -> Array:
         """The rows whose level no training row had."""

@@ -114,6 +114,12 @@ def test_new_rows_that_their_reader_takes_for_another_kind_are_read_as_in_traini
     assert_array_equal(encoder.transform(load("\n".join(["dose,time", *rows[:2] * 2])).frame)[:2], matrix[:2])
 
 
+def test_an_unseen_or_blank_category_is_the_average_level_unless_blanks_were_seen():
+    new = pd.DataFrame({"site": ["other", None, "b"]})
+    assert fit_encoder(pd.DataFrame({"site": [*"aabc"]}))[0].transform(new)[:, 1].tolist() == [0.25, 0.25, 1]
+    assert fit_encoder(pd.DataFrame({"site": [*"aab", None]}))[0].transform(new)[:, 2].tolist() == [1, 1, 0]
+
+
 def test_the_audit_names_each_unusable_cell(table):
     encoder, _ = fit_encoder(table)
     assert not encoder.audit(table)
