@@ -13,7 +13,6 @@ from ssl_core.classification.views import ViewIndices
 from ssl_core.ensemble.estimators import own_members
 from ssl_core.ensemble.learner import Member, Source
 from ssl_core.ensemble.linear import Student
-from ssl_core.ensemble.links import USUAL_SHARPNESS
 from ssl_core.ensemble.members import CLASSIFIERS
 from ssl_core.ensemble.method import CommitteeMethod
 from ssl_core.ensemble.representations import components
@@ -22,7 +21,6 @@ from ssl_core.ensemble.text import find_views, is_only_text, two_view_members, w
 from ssl_core.ensemble.validation import CommitteeGeometry, Validation
 from ssl_core.evaluation.folds import Fold
 from ssl_core.loop import MAX_ITER_REACHED, State, derive_seed
-from ssl_core.models.linear import softmax
 from ssl_core.parameters import Seed
 from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
@@ -75,7 +73,7 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
     members: Sequence[BaseEstimator] | None = None
 
     text_encoding = "all"
-    prior = Prior(shrinkage=50.0, typical=np.mean, least_evidence=1.0)
+    prior = Prior(shrinkage=50.0, typical=np.mean, least_evidence=2.0)
 
     def prepare(self, X: Matrix, features: Features) -> CommitteeGeometry:
         geometry = self._geometry(X, features, with_text_members(CLASSIFIERS, features, has_classes=True))
@@ -112,7 +110,7 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
         arrays["pseudo_labels"] = np.array([_extend(*fold, share) for fold in zip(so_far, scores, strict=True)])
         labels = _extend(state.labels[rows], scores.mean(axis=0), share)
         new = ~np.isnan(labels) & ~state.labeled[rows]
-        confidence = softmax(USUAL_SHARPNESS * scores.mean(axis=0)[new]).max(axis=1)
+        confidence = scores.mean(axis=0)[new].max(axis=1).clip(0, 1)
         stop_reason = MAX_ITER_REACHED if state.iteration + 1 >= n_iter else None
         fields = {"arrays": arrays, "metrics": state.metrics, "stop_reason": stop_reason}
         return state.accept(rows[new], labels[new], confidence, **fields)

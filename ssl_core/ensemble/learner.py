@@ -36,10 +36,8 @@ class Fits:
 
     def held_out(self, X: Matrix, masks: Array) -> Array:
         """Each fold's answers for the rows in its mask, one fold after another."""
-        wanted = np.flatnonzero(masks.any(axis=0))
-        points = transform(self.steps, X[wanted])
-        pairs = zip(self.models, masks[:, wanted], strict=True)
-        return np.concatenate([model.predict(points[np.flatnonzero(mask)]) for model, mask in pairs])
+        pairs = zip(self.models, masks, strict=True)
+        return np.concatenate([Pipeline(self.steps, model).predict(X[np.flatnonzero(mask)]) for model, mask in pairs])
 
     def by_fold(self, X: Matrix, folds: slice) -> Array:
         """(n_folds, n_rows, ...)"""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ssl_core.ensemble.dataset import Dataset
 from ssl_core.ensemble.familiarity import Familiarity
-from ssl_core.models.linear import log_sum_exp, softmax
+from ssl_core.models.linear import softmax
 from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 
@@ -15,8 +15,9 @@ REACH = 20.0
 """How far a trend may go on beyond the labels, as a multiple of their range."""
 TIES_AT_A_LIMIT = 3
 """So many labels at the very least or greatest value show a floor or a ceiling, such as zero sales."""
-USUAL_SHARPNESS, SHARPNESSES = 5.0, np.geomspace(0.5, 40, 40)
-MOST_CALIBRATION_ROWS = 3000
+KNEE, USUAL_SHARPNESS = 0.05, 1.3
+SHARPNESSES, OFFSET_FACTORS = np.geomspace(0.1, 15, 50), np.linspace(0.4, 2, 17)
+MOST_CALIBRATION_ROWS, MOST_CALIBRATION_CELLS = 3000, 100_000
 
 
 @stored("rescaling")
@@ -46,10 +47,17 @@ class Rescaling:
 @stored("softmax_link")
 @dataclass(frozen=True)
 class Softmax:
-    """Log-probabilities are the shares times `sharpness`, plus `offsets`. On an unfamiliar row the shares fade."""
+    """Log-probabilities are `offsets` plus `sharpness` times the evidence. An unfamiliar row gets the priors.
+
+    Attributes
+    ----------
+    priors : (n_classes,) the evidence is how far the shares lie from these, on a scale like the logarithm, which tells
+        a rare class's small shares apart. Without them, it is the shares themselves.
+    """
 
     sharpness: float
     offsets: Array
+    priors: Array | None = None
     familiarity: Familiarity | None = None
 
     def bound(self, scores: Array) -> Array:
@@ -57,18 +65,31 @@ class Softmax:
 
     def answer(self, scores: Array, X: Matrix | None = None) -> Array:
         trust = 1.0 if X is None or self.familiarity is None else self.familiarity.of(X)[:, None]
-        return softmax(trust * self.sharpness * scores + self.offsets)
+        usual = 0.0 if self.priors is None else np.log(self.priors)
+        return softmax(usual + trust * (self.sharpness * _evidence(scores, self.priors) + self.offsets - usual))
 
 
 def calibrate(shares: Array, data: Dataset) -> list[Softmax]:
-    """The likeliest link for these held-out shares: without each fold's labels in turn and, last, with all.
+    """The most probable link for these held-out shares: without each fold's labels in turn and, last, with all.
 
-    A prior keeps the sharpness finite where no answer is wrong.
+    A prior keeps the sharpness finite where no answer is wrong. The offsets are a multiple of the log-priors.
     """
-    kept = evenly_spaced(len(shares), MOST_CALIBRATION_ROWS)
-    shares, rows = shares[kept], data.held_out.nonzero()[1][kept]
+    priors = np.average(data.y, axis=0, weights=data.weights)
+    kept = evenly_spaced(len(shares), min(MOST_CALIBRATION_ROWS, MOST_CALIBRATION_CELLS // len(priors)))
+    evidence, rows = _evidence(shares[kept], priors), data.held_out.nonzero()[1][kept]
     counts = data.weights[rows] / np.bincount(rows)[rows] * np.vstack([~data.held_out[:, rows], np.ones(len(rows))])
-    right = np.vecdot(shares, data.y[rows])
-    likelihoods = np.array([sharpness * right - log_sum_exp(sharpness * shares) for sharpness in SHARPNESSES])
-    best = np.argmax(counts @ likelihoods.T - np.log(SHARPNESSES / USUAL_SHARPNESS) ** 2, axis=1)
-    return [Softmax(sharpness, np.zeros(data.y.shape[1])) for sharpness in SHARPNESSES[best].tolist()]
+    truth, offsets = data.y[rows], np.log(priors)[:, None] * OFFSET_FACTORS
+
+    def log_posterior(sharpness: float) -> Array:
+        scores = sharpness * evidence
+        scores -= scores.max(axis=1, keepdims=True)
+        likelihoods = np.vecdot(scores, truth)[:, None] + truth @ offsets - np.log(np.exp(scores) @ np.exp(offsets))
+        return counts @ likelihoods - 2 * np.log(sharpness / USUAL_SHARPNESS) ** 2 - 4 * (OFFSET_FACTORS - 1) ** 2
+
+    table = np.hstack([log_posterior(sharpness) for sharpness in SHARPNESSES])
+    best = zip(*np.divmod(table.argmax(axis=1), len(OFFSET_FACTORS)), strict=True)
+    return [Softmax(float(SHARPNESSES[i]), offsets[:, j].copy(), priors) for i, j in best]
+
+
+def _evidence(shares: Array, priors: Array | None) -> Array:
+    return shares if priors is None else np.arcsinh(shares / KNEE) - np.arcsinh(priors / KNEE)

@@ -10,7 +10,7 @@ from sklearn.base import is_classifier
 from ssl_core.ensemble.committee import NO_GAIN, Committee
 from ssl_core.ensemble.familiarity import Familiarity
 from ssl_core.ensemble.learner import Member, Source
-from ssl_core.ensemble.links import USUAL_SHARPNESS, Rescaling, Softmax
+from ssl_core.ensemble.links import Rescaling, Softmax
 from ssl_core.ensemble.representations import Sample
 from ssl_core.ensemble.stacking import Prior
 from ssl_core.ensemble.text import prior_for
@@ -89,7 +89,7 @@ class CommitteeMethod(Method[CommitteeGeometry]):
         else:
             members = [member for member in members if member.source is Source.LABELS and validation.applies(member)]
             weights = np.array([[member.prior for member in members]]) / sum(member.prior for member in members)
-            link = Softmax(USUAL_SHARPNESS, np.zeros(state.n_classes)) if is_classifier(self) else validation.rescaling
+            link = validation.links(np.empty((0, *validation.data.y.shape[1:])))[-1]
         if isinstance(link, Softmax):
             link = replace(link, familiarity=Familiarity.fit(validation.data))
         seated = [member for member, weight in zip(members, weights[-1], strict=True) if weight]

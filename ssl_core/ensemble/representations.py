@@ -117,14 +117,20 @@ def standardized(sample: Sample) -> Embedding:
 def logarithms(sample: Sample) -> Embedding:
     """As `standardized`, with each skewed amount on a scale like the logarithm."""
     features = sample[dense_columns][1]
-    compressed = sample[clipped].then(fit_compressed_scaling(sample[clipped].points, features, SKEWNESS, KNEE))
-    return compressed.then(fit_standardization(compressed.points, features))
+    rows = sample[clipped].then(fit_compressed_scaling(sample[clipped].points, features, SKEWNESS, KNEE))
+    return rows.then(fit_standardization(rows.points, features))
 
 
 def scaled(sample: Sample) -> Embedding:
     """Unlike `standardized`, it keeps a unit that the columns share, and has a total variance of 1."""
     dense, features = sample[dense_columns]
     return dense.then(fit_scaling(dense.points, features)).unit()
+
+
+def compressed(sample: Sample) -> Embedding:
+    """As `scaled`, with long tails drawn in."""
+    dense, features = sample[dense_columns]
+    return dense.then(fit_compressed_scaling(dense.points, features)).unit()
 
 
 def ranks(sample: Sample) -> Embedding:
@@ -183,11 +189,7 @@ def wide_components(sample: Sample) -> Embedding:
 
 def mixtures(sample: Sample) -> Embedding:
     """Memberships in Gaussian mixtures of several sizes."""
-    if sample.is_wide:
-        base = sample[components]
-    else:
-        base = sample[numbers].then(fit_compressed_scaling(sample[numbers].points, sample.features))
-    base = base.components(MIXTURE_COMPONENTS)
+    base = sample[components if sample.is_wide else compressed].components(MIXTURE_COMPONENTS)
     return base.then(Memberships.fit(base.points, sample.seed)).unit()
 
 

@@ -1,7 +1,7 @@
 """Weigh members by their held-out errors on real labels (Breiman 1996)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -65,6 +65,9 @@ class Stack:
         if data.y.ndim == 1:  # by the first member alone, so that later ones cannot change the labels-only weights
             sizes = products[:, 0, 0]
             products /= (1 + sizes / (WILD_ERROR**2 * 2 * (np.median(sizes) or np.inf)))[:, None, None]
+        else:  # a rare class's few rows hold most of the errors, so the labels tell less than their number suggests
+            balance = data.y.shape[1] * (1 - np.sum(data.y.mean(axis=0) ** 2)) / (data.y.shape[1] - 1)
+            prior = replace(prior, shrinkage=prior.shrinkage / balance, least_evidence=prior.least_evidence * balance)
         return cls(rows, products, data.weights[rows], draws, prior)
 
     def weigh(self, priors: Array, labels_only: Array, without: Array | None = None) -> tuple[Array, Array]:

@@ -17,7 +17,6 @@ from ssl_core.loop import Geometry, State, derive_seed
 from ssl_core.models.linear import one_hot
 from ssl_core.preprocessing.pipeline import transform
 from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
-from ssl_core.utils.parallel import map_rows
 
 MOST_SAMPLE_ROWS, MOST_SAMPLE_CELLS = 10_000, 10_000_000
 HELD_OUT = "held out"
@@ -82,7 +81,7 @@ class Validation:
     def fit(self, member: Member, final: bool = False) -> tuple[Fits, dict[str, Array]]:
         """The member's fits, and the arrays to keep of them."""
         steps, data = self._sample(member)[member.representation].steps, self.data.whole() if final else self.data
-        data = replace(data, X=map_rows(lambda rows: transform(steps, rows), data.X) if steps else data.X)
+        data = replace(data, X=transform(steps, data.X))
         if member.source is Source.PSEUDO_LABELS:
             data = replace(data, unlabeled=transform(steps, self.geometry.X[self.state.arrays["candidates"]]))
         elif member.source is Source.ALL_ROWS:

@@ -57,3 +57,14 @@ def test_labels_of_little_weight_have_little_say(cls):
     truth, wrong = (X[:, 0] > 0) * 1.0, np.arange(200) % 2 == 0
     model = cls().fit(X, blank(np.where(wrong, 1 - truth, truth), 80), sample_weight=np.where(wrong, 0.01, 1))
     assert np.abs(model.predict(X[80:]) - truth[80:]).mean() < 0.2
+
+
+def test_a_rare_class_gets_calibrated_probabilities():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1500, 3))
+    chances = 1 / (1 + np.exp(4.5 - 2 * X[:, 0]))
+    model = AutoClassifier(max_iter=1).fit(X, blank(random.random(1500) < chances, 320))
+    found = model.predict_proba(X[320:])[:, 1]
+    unlikely, likely = chances[320:] < 0.01, chances[320:] > 0.1
+    assert found[unlikely].mean() < 0.015
+    assert found[likely].mean() == pytest.approx(chances[320:][likely].mean(), abs=0.12)
