@@ -79,7 +79,7 @@ _TIME = r"([01]?\d|2[0-3]):\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?"
 _SPAN = r"\d{1,6}(\.\d{1,9})? ?(days?|d|hours?|hrs?|h|minutes?|min|seconds?|sec|s)"
 _DURATION = (
     r"^-?((\d{1,5} days?,? \+?)?\d{1,6}:[0-5]\d(:[0-5]\d)?([.,]\d{1,9})?"
-    rf"|{_SPAN}(,? ?({_SPAN}|\d\d? ?m))*|\d{{1,6}} ?m ?\d\d? ?s|P(\d{{1,5}}D)?T(\d{{1,6}}[HMS]){{1,3}})$"
+    rf"|{_SPAN}(,? ?({_SPAN}|\d\d? ?m))*|\d{{1,6}} ?m ?\d\d? ?s|P(\d{{1,5}}D)?T(\d{{1,6}}(\.\d{{1,9}})?[HMS]){{1,3}})$"
 )
 _THEN_TIME = rf"((T|,? +){_TIME} ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)?)?$"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
@@ -89,6 +89,7 @@ _DATE = (
     rf"^(\d{{4}}[-/.]\d\d?[-/.]\d\d?|(19|20)\d\d-\d\d|{_MONTH}[- ]\d{{4}}"
     rf"|([A-Z][a-z]+,? )?({_DAY}[-/ ]?{_MONTH}[-/ ]?|{_MONTH} {_DAY},? )(\d\d|\d{{4}})){_THEN_TIME}|{_YEAR_LAST}"
 )
+_UNIT_PATTERN = re.compile(_WITH_UNIT, re.ASCII)
 _OTHER_VALUE = re.compile(f"{_DATE}|^{_TIME}$|{_DURATION}|{_WITH_UNIT}", re.ASCII)
 
 
@@ -152,7 +153,7 @@ def is_number(cell: str, marks: str = ".,") -> bool:
 
 
 def has_unit(cell: str) -> bool:
-    return len(cell) < 60 and bool(re.match(_WITH_UNIT, cell, re.ASCII)) and not is_number(cell)
+    return len(cell) < 60 and bool(_UNIT_PATTERN.match(cell)) and not is_number(cell)
 
 
 def is_value(cell: str) -> bool:

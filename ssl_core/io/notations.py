@@ -117,12 +117,12 @@ def _read_mixed(column: pa.StructArray, markers: Markers) -> Candidates:
 
 
 def _read_text(text: cells.Cells, markers: Markers) -> Candidates:
-    first = [cell.strip() for cell in text[: 50 * FIRST_CELLS].drop_null()[:FIRST_CELLS].to_pylist()]
-    first = [cell for cell in first if not cells.is_marker(cell) and cell.lower() not in markers.words]
+    first = text[: 50 * FIRST_CELLS].drop_null()[:FIRST_CELLS].to_pylist()
+    if first and first[0][-1:].isdigit() and (by_mark := _plain_numbers(text, first)):
+        return _read_numbers(text, by_mark, markers)
+    first = [cell for cell in map(str.strip, first) if not cells.is_marker(cell) and cell.lower() not in markers.words]
     if not all(map(cells.is_value, first)):
         return Candidates()
-    if first and (by_mark := _plain_numbers(text, first)):
-        return _read_numbers(text, by_mark, markers)
     tidy = cells.tidy_values(cells.accounting_zeros(text), markers.words)
     if tidy.null_count == len(tidy):
         return Candidates(None, has_text=bool(read_as_text(text, markers).notna().any()))
@@ -143,7 +143,7 @@ def _plain_numbers(text: cells.Cells, first: list[str]) -> Values:
         return {}
     if mark.encode() not in content:
         return dict.fromkeys(MARKS, numbers)
-    if all(cells.is_number(cell, other) for cell in first):
+    if all(cell.isalpha() or cells.is_number(cell, other) for cell in first):  # nan has no mark
         grouped = (buffers.byte_at(text, -4) == ord(mark)) & (np.abs(numbers) >= 1) & (np.abs(numbers) < 1000)
         if grouped.sum() == buffers.content(text.drop_null()).count(mark.encode()):
             return {mark: numbers, other: np.where(grouped, np.round(np.where(grouped, numbers, 0) * 1000), numbers)}

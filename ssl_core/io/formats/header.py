@@ -22,6 +22,7 @@ _NO_RESULT = re.compile(r"(?i)n\.?[dt]\.?|b\.?[dq]\.?l\.?|<? ?l?lo[dq]|trace|pen
 _DESCRIPTION = re.compile(r"(?s)[(\[{].*[)\]}]|.*\w\?")
 _PROSE = {"the", "of", "and", "for", "with", "is", "are", "was", "were"}
 _COMMENT = ("# ", "##", "//")
+_is_plain_number = re.compile(r"-?[0-9]{1,20}([.,][0-9]{1,20})?").fullmatch
 BLANK, MARKER, VALUE, WORD = range(4)
 
 
@@ -82,6 +83,8 @@ def _is_rule(row: list[str]) -> bool:
 
 
 def _kind(cell: str) -> int:
+    if _is_plain_number(cell):
+        return VALUE
     return BLANK if not cell else MARKER if cells.is_marker(cell) else VALUE if cells.is_value(cell) else WORD
 
 
@@ -129,7 +132,11 @@ class _Grid:
         self.text = np.array([[row[i].strip() for i in used] for row in self.rows], dtype=object)
         kinds = {cell: _kind(cell) for cell in set(self.text.flat)}
         self.kinds = np.array([[kinds[cell] for cell in row] for row in self.text])
-        with_unit = {cell for cell, kind in kinds.items() if kind == VALUE and cells.has_unit(cell)}
+        with_unit = {
+            cell
+            for cell, kind in kinds.items()
+            if kind == VALUE and not _is_plain_number(cell) and cells.has_unit(cell)
+        }
         if with_unit:  # 400 nm is a name, unless the cells below it have a unit too
             has_unit = np.array([[cell in with_unit for cell in row] for row in self.text])
             self.kinds[has_unit & (2 * has_unit.sum(axis=0) <= (self.kinds >= VALUE).sum(axis=0))] = WORD

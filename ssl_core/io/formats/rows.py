@@ -6,6 +6,7 @@ from itertools import batched
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from ssl_core.io import limits
@@ -23,7 +24,8 @@ def as_blocks(rows: Iterable[Row], names: list[str]) -> Iterator[Block]:
     """Each row has a cell for each name."""
     for some in batched(rows, max(256, BLOCK_CELLS // len(names)), strict=False):
         numbers, cells = zip(*some, strict=True)
-        columns = [pa.array([cell or None for cell in column], pa.string()) for column in zip(*cells, strict=True)]
+        columns = [pa.array(column, pa.string()) for column in zip(*cells, strict=True)]
+        columns = [pc.if_else(pc.equal(column, ""), None, column) for column in columns]
         yield Block(pa.table(columns, names), np.array(numbers))
 
 
@@ -31,6 +33,7 @@ def split_rows(
     pieces: Iterator[str], dialect: Dialect, last: int, names: list[str], fit: Callable[[int, list[str]], Row]
 ) -> Iterator[Block]:
     """Every row below row `last`, in order. `fit` gives a row of any length the table's width."""
+    pieces = _cut_outside_quotes(pieces, dialect.quote)
     for piece in pieces:
         if len(names) > 20:  # every line becomes a whole row, however short it is
             limits.check_shape(piece.count("\n"), len(names), limits.MOST_SHEET_CELLS)
@@ -43,8 +46,23 @@ def split_rows(
             yield block
 
 
+def _cut_outside_quotes(pieces: Iterator[str], quote: str) -> Iterator[str]:
+    """Carry the last lines over to the next piece while the quotes do not pair up. It is a guess, for speed alone."""
+    carried = ""
+    for piece in pieces:
+        piece = carried + piece
+        end, is_open = len(piece), quote in piece and piece.count(quote) % 2 == 1
+        while is_open and end > len(carried):
+            start = piece.rfind("\n", 0, end - 1) + 1
+            end, is_open = start, piece.count(quote, start, end) % 2 == 0
+        end = end if end > len(carried) else len(piece)
+        yield piece[:end]
+        carried = piece[end:]
+    yield from filter(None, [carried])
+
+
 def _split_regular(piece: str, dialect: Dialect, names: list[str]) -> pa.Table | None:
-    """None unless each line is one row of the table's width."""
+    """None unless each row has the table's width, and no stray quote swallows a line."""
     if dialect.padded or dialect.escape:
         return None
     content = piece.encode()
@@ -67,7 +85,8 @@ def _split_regular(piece: str, dialect: Dialect, names: list[str]) -> pa.Table |
     if dialect.quote not in piece:
         return cells
     ends_in_quotes = piece[piece.rfind("\n", 0, -1) + 1 :].count(dialect.quote) % 2
-    return None if ends_in_quotes or len(cells) != piece.count("\n", 0, -1) + 1 else cells
+    has_line_breaks = ends_in_quotes or len(cells) != piece.count("\n", 0, -1) + 1
+    return None if has_line_breaks and not dialect.fits(lines_of(piece)) else cells
 
 
 def _split_slowly(piece: str, later: Iterator[str], dialect: Dialect, last: int) -> Iterator[tuple[int, list[str]]]:
