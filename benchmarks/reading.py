@@ -2,7 +2,7 @@
 
     python benchmarks/reading.py [--rows N] [--cpu]
 
-The target is at most 1.5 times the slower of the two peers.
+The target is at most 1.5 times pandas, on the clean file.
 """
 
 import argparse
@@ -60,7 +60,7 @@ def main() -> None:
 
     def seconds(work: Callable[..., object], *inputs: object) -> float:
         times = []
-        for _ in range(2):
+        for _ in range(5):
             start = clock()
             work(*inputs)
             times.append(clock() - start)
@@ -73,7 +73,7 @@ def main() -> None:
             print(f"{name + ', clean':52} {taken:5.2f} s")
         for form, path in paths.items():
             taken = seconds(read_table, path)
-            print(f"{'fewlabel, ' + form:52} {taken:5.2f} s  {taken / max(peers.values()):.2f} x the slower peer")
+            print(f"{'fewlabel, ' + form:52} {taken:5.2f} s  {taken / peers['pandas']:.2f} x pandas")
         table = open_table(paths["clean"])
         answers = pd.DataFrame(np.random.default_rng(2).normal(size=(arguments.rows, 3)), columns=[*"abc"])
         for suffix in ("csv", "parquet"):

@@ -103,6 +103,10 @@ def as_cells(column: pd.Series | pd.Index) -> Cells:
 
 def tidy(cells: Cells, blanks: tuple[str, ...] = BLANKS) -> Cells:
     """The cells without spaces around them, and with null for each of `blanks`."""
+    if len(cells) > MANY_CELLS and len(cells[:MANY_CELLS].unique()) < MANY_CELLS / 10:  # a few levels are soon checked
+        levels = cells.unique()
+        if len(levels) <= MANY_CELLS and tidy(levels, blanks).equals(levels):
+            return cells
     cells = pc.utf8_trim_whitespace(cells)
     blank = pc.is_in(pc.ascii_lower(cells), pa.array(blanks, cells.type))
     return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells

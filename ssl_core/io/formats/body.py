@@ -92,6 +92,8 @@ def _stray_rows(block: Block, headings: list[str]) -> Array:
     lead = next((i for i, heading in enumerate(headings) if heading), 0)
     first = as_text(block.cells.column(lead))
     stray = ~buffers.is_digit(buffers.byte_at(first, 0)) & ~buffers.is_digit(buffers.byte_at(first, 1))
+    if not stray.any():
+        return stray
     first = pc.utf8_trim_whitespace(first.filter(stray))
     stray[stray] = cells.matches(first, rf"^({_SUBTOTAL}|#|//|[-=+:]*---)") | np.asarray(
         pc.equal(first, headings[lead] if headings else "---").fill_null(False)

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import batched
+from functools import partial
+from itertools import batched, chain
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from ssl_core.io import limits
 from ssl_core.io.formats.dialect import Dialect
 from ssl_core.io.formats.text import lines_of
 from ssl_core.io.table import Block
+from ssl_core.utils.parallel import thread_count, thread_map
 
 BLOCK_CELLS = 200_000
 
@@ -33,14 +35,16 @@ def split_rows(
     pieces: Iterator[str], dialect: Dialect, last: int, names: list[str], fit: Callable[[int, list[str]], Row]
 ) -> Iterator[Block]:
     """Every row below row `last`, in order. `fit` gives a row of any length the table's width."""
-    pieces = _cut_outside_quotes(pieces, dialect.quote)
-    for piece in pieces:
-        if len(names) > 20:  # every line becomes a whole row, however short it is
-            limits.check_shape(piece.count("\n"), len(names), limits.MOST_SHEET_CELLS)
-        if (cells := _split_regular(piece, dialect, names)) is not None:
+    batches = batched(_cut_outside_quotes(pieces, dialect.quote), 2 * thread_count(), strict=False)
+    split = partial(_split_regular, dialect=dialect, names=names)
+    tried = chain.from_iterable(zip(some, thread_map(split, some), strict=True) for some in batches)
+    for piece, cells in tried:
+        if cells is not None:
             blocks: Iterable[Block] = [Block(cells, last + 1 + np.arange(len(cells)))]
         else:
-            blocks = as_blocks((fit(*row) for row in _split_slowly(piece, pieces, dialect, last)), names)
+            blocks = as_blocks(
+                (fit(*row) for row in _split_slowly(piece, (later for later, _ in tried), dialect, last)), names
+            )
         for block in blocks:
             last = block.rows[-1]
             yield block
@@ -63,15 +67,20 @@ def _cut_outside_quotes(pieces: Iterator[str], quote: str) -> Iterator[str]:
 
 def _split_regular(piece: str, dialect: Dialect, names: list[str]) -> pa.Table | None:
     """None unless each row has the table's width, and no stray quote swallows a line."""
+    if len(piece) * len(names) > limits.MOST_SHEET_CELLS:  # every line becomes a whole row, however short it is
+        limits.check_shape(piece.count("\n"), len(names), limits.MOST_SHEET_CELLS)
     if dialect.padded or dialect.escape:
         return None
-    content = piece.encode()
+    content, has_quotes = piece.encode(), dialect.quote in piece
     try:
         cells = arrow_csv.read_csv(
             pa.BufferReader(content),
             arrow_csv.ReadOptions(use_threads=False, block_size=len(content) + 1, column_names=names),
             arrow_csv.ParseOptions(
-                delimiter=dialect.separator, quote_char=dialect.quote, newlines_in_values=True, ignore_empty_lines=False
+                delimiter=dialect.separator,
+                quote_char=dialect.quote,
+                newlines_in_values=has_quotes,
+                ignore_empty_lines=False,
             ),
             arrow_csv.ConvertOptions(
                 check_utf8=False,
@@ -82,7 +91,7 @@ def _split_regular(piece: str, dialect: Dialect, names: list[str]) -> pa.Table |
         )
     except pa.ArrowInvalid:
         return None
-    if dialect.quote not in piece:
+    if not has_quotes:
         return cells
     ends_in_quotes = piece[piece.rfind("\n", 0, -1) + 1 :].count(dialect.quote) % 2
     has_line_breaks = ends_in_quotes or len(cells) != piece.count("\n", 0, -1) + 1

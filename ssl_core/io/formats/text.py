@@ -1,6 +1,7 @@
 """A text file in any encoding, a piece at a time."""
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -29,6 +30,7 @@ ENCODINGS: tuple[str, ...] = (
 )
 ENCODINGS += ("cp874", *(f"cp{page}" for page in range(1250, 1258)))
 """Those that spreadsheets save in."""
+_STRAY = re.compile("[\ufeff\0]")
 _NO_LANGUAGE = bytes([*range(1, 0x81), *range(0x91, 0x98), *range(0xA0, 0xC0)])
 """Plain letters, and signs such as £ and °. Lines of nothing else would only mislead."""
 
@@ -38,16 +40,17 @@ class Text:
     path: Path
     encoding: str
 
-    def pieces(self, n_skipped: int = 0) -> Iterator[str]:
+    def pieces(self, n_skipped: int = 0, size: int | None = None) -> Iterator[str]:
         """Runs of whole lines, below the first `n_skipped`. Joined files hold stray byte-order marks, and some pad."""
         try:
             with self.path.open(encoding=self.encoding, newline="") as file:
                 for _ in range(n_skipped):
                     file.readline()
-                while piece := file.read(PIECE):
+                while piece := file.read(size or PIECE):
                     if len(rest := file.readline(limits.MOST_ROW_BYTES)) == limits.MOST_ROW_BYTES:
                         raise InputError(f"A line is longer than the limit of {limits.MOST_ROW_BYTES >> 20} MB.")
-                    yield (piece + rest).replace("\ufeff", "").replace("\0", "")
+                    piece += rest
+                    yield _STRAY.sub("", piece) if "\ufeff" in piece or "\0" in piece else piece
         except LookupError as error:
             raise InputError(f"There is no encoding {self.encoding!r}. Give one such as utf-8 or cp1251.") from error
         except UnicodeError as error:
@@ -56,11 +59,11 @@ class Text:
             ) from error
 
     def lines(self) -> Iterator[str]:
-        return chain.from_iterable(map(lines_of, self.pieces()))
+        return chain.from_iterable(map(lines_of, self.pieces(size=FIRST_LETTERS)))
 
     def first_lines(self) -> list[str]:
         """Enough to tell the format, and to find the header."""
-        n_lines = sum(1 for _ in islice(lines_of(next(self.pieces(), "")[:FIRST_LETTERS]), FIRST_LINES))
+        n_lines = sum(1 for _ in islice(lines_of(next(self.pieces(size=FIRST_LETTERS), "")), FIRST_LINES))
         return list(islice(self.lines(), max(5, n_lines)))
 
 
