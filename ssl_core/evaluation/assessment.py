@@ -193,7 +193,9 @@ def _answer_every_row(predictor: Predictor, problem: Problem, split: Split) -> t
 def _calibrate(held_out: Trial, rows: Circumstances, level: float) -> Intervals | Confidence:
     if held_out.has_classes:
         return Confidence.fit(held_out.truth, held_out.method, trust_in(rows), held_out.decision)
-    return Intervals.fit(held_out.truth, held_out.method, rows, len(np.unique(held_out.units)), level)
+    # The errors within a group are neither one and the same nor independent.
+    n_independent = round(np.sqrt(len(held_out.units) * len(np.unique(held_out.units))))
+    return Intervals.fit(held_out.truth, held_out.method, rows, n_independent, level)
 
 
 def _on_blank_rows(
