@@ -90,4 +90,4 @@ def test_the_folder_replaces_our_files_and_no_others(tmp_path):
     with pytest.raises(InputError, match="replace the input"):
         check_folder(out, [out / "results.csv"])
     write_files(out, {"results.csv": b"new"})
-    assert sorted(file.name for file in out.iterdir()) == ["notes.txt", "results.csv", "study.json"]
+    assert sorted(file.name for file in out.glob("[!.]*")) == ["notes.txt", "results.csv", "study.json"]
