@@ -17,7 +17,7 @@ from ssl_core.ensemble.members import CLASSIFIERS
 from ssl_core.ensemble.method import CommitteeMethod
 from ssl_core.ensemble.representations import components
 from ssl_core.ensemble.stacking import Prior
-from ssl_core.ensemble.text import find_views, is_only_text, two_view_members, with_text_members
+from ssl_core.ensemble.text import find_views, is_affordable, is_only_text, two_view_members, with_text_members
 from ssl_core.ensemble.validation import CommitteeGeometry, Validation
 from ssl_core.evaluation.folds import Fold
 from ssl_core.loop import MAX_ITER_REACHED, State, derive_seed
@@ -95,7 +95,8 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
         return list(folds.values())
 
     def _members(self, geometry: CommitteeGeometry, state: State, final: bool = False) -> list[Member]:
-        members = [*geometry.members, *own_members(self.members, geometry, state, classifies=True)]
+        members = [member for member in geometry.members if is_affordable(member, state.n_classes)]
+        members += own_members(self.members, geometry, state, classifies=True)
         if "pseudo_labels" not in state.arrays:
             return members
         labels = state.labels[None, state.arrays["candidates"]] if final else state.arrays["pseudo_labels"]

@@ -10,16 +10,20 @@ from ssl_core.classification.co_em_svm import CoEMSVM
 from ssl_core.classification.two_views import TwoViewMethod
 from ssl_core.classification.views import Split, ViewIndices, Views, choose_views, is_text, text_columns
 from ssl_core.ensemble.dataset import Dataset
+from ssl_core.ensemble.estimators import fit_folds
 from ssl_core.ensemble.learner import Fits, Member, Source, Tuned
-from ssl_core.ensemble.representations import Embedding, Sample, unchanged
+from ssl_core.ensemble.linear import Logistic
+from ssl_core.ensemble.representations import Embedding, Sample, fullest_columns, numbers, scaled, unchanged, wide_rows
 from ssl_core.ensemble.stacking import Prior
 from ssl_core.ensemble.text_learners import NearestCentroid, SelfTraining, TextRidge
 from ssl_core.ensemble.text_space import TextSpace
-from ssl_core.loop import Model, solve
+from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
-from ssl_core.preprocessing.pipeline import BLOCK_ROWS, Affine, Columns, Pipeline
+from ssl_core.preprocessing.pipeline import BLOCK_ROWS, Columns, Steps, transform
 from ssl_core.utils.arrays import Array, Matrix
-from ssl_core.utils.parallel import map_rows, thread_map
+from ssl_core.utils.parallel import map_rows
+
+MOST_SVM_CLASSES = 5
 
 
 def with_text_members(general: tuple[Member, ...], features: Features, has_classes: bool) -> tuple[Member, ...]:
@@ -32,9 +36,20 @@ def with_text_members(general: tuple[Member, ...], features: Features, has_class
             Member("nearest mean text", _text, NearestCentroid()),
             Member("self-training on the text", _even_text_space, SelfTraining(), Source.ALL_ROWS),
         ]
-    else:
+    elif is_only_text(features):
         members += [Member("ridge on similar texts", _text_space, TextRidge(), Source.ALL_ROWS, prior=5.0)]
-    return tuple(members) if is_only_text(features) else (*general, *members)
+    else:
+        members += [Member("ridge on similar texts", _text_space_and_others, TextRidge(), Source.ALL_ROWS)]
+    return (*(() if is_only_text(features) else map(_spared_the_terms, general, strict=True)), *members)
+
+
+def _spared_the_terms(member: Member) -> Member:
+    """Trees and logistic regression would pay for every term once for each class."""
+    if member.representation is fullest_columns:
+        return replace(member, representation=numbers)
+    if member.representation is wide_rows and isinstance(member.learner, Logistic):
+        return replace(member, learner=TextRidge())
+    return member
 
 
 def prior_for(features: Features, usual: Prior) -> Prior:
@@ -57,6 +72,23 @@ def _text_space(sample: Sample, even: bool = False) -> Embedding:
 
 def _even_text_space(sample: Sample) -> Embedding:
     return _text_space(sample, even=True)
+
+
+def _text_space_and_others(sample: Sample) -> Embedding:
+    """A weighted mean of members cannot add the text's effect to that of the other columns. One member can."""
+    others, text = sample[scaled], _text_space(sample)
+    return Embedding((SideBySide((others.steps, text.steps)),), np.hstack([others.points, text.points]))
+
+
+@stored("side_by_side")
+@dataclass(frozen=True)
+class SideBySide:
+    """The dense results of several chains of steps."""
+
+    chains: tuple[Steps, ...]
+
+    def apply(self, X: Matrix) -> Array:
+        return np.hstack([transform(steps, X) for steps in self.chains])
 
 
 def find_views(sample: Sample, given: ViewIndices | None) -> Views | None:
@@ -88,21 +120,10 @@ class CoEM:
         derived = data.features.of_kind("embedding", "topic")  # these methods are made for the words themselves
         columns = tuple(view if derived[view].all() else view[~derived[view]] for view in self.views.columns)
         geometry = self.method.prepare_views(X, data.features, replace(self.views, columns=columns))
-
-        def fit_fold(train: Array) -> Model:
-            y = np.full(X.shape[0], np.nan)
-            seen, y[np.flatnonzero(train)] = np.unique(data.y[train].argmax(axis=1), return_inverse=True)
-            model, columns = solve(self.method, geometry, y)[1], np.eye(data.y.shape[1])[seen]
-            return model if len(seen) == data.y.shape[1] else Pipeline((_Answers(model),), Affine(columns, 0.0))
-
-        return Fits(thread_map(fit_fold, data.train))
+        return fit_folds(self.method, geometry, data)
 
 
-@dataclass(frozen=True)
-class _Answers:
-    """A fold that lacks a class has its answers spread over the columns of all the classes."""
-
-    model: Model
-
-    def apply(self, X: Matrix) -> Array:
-        return self.model.predict(X)
+def is_affordable(member: Member, n_classes: int) -> bool:
+    """Co-EM fits an SVM for each class, in each of its rounds."""
+    is_svm = isinstance(member.learner, CoEM) and isinstance(member.learner.method, CoEMSVM)
+    return not is_svm or n_classes <= MOST_SVM_CLASSES

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ssl_core.preprocessing.categories import TRUTHS, distinct_values, level_key
-from ssl_core.utils.arrays import Array
+from ssl_core.utils.arrays import Array, at_most
 
+MOST_ROWS = 5000
 SOURCES = frozenset({"given", "pseudo", "predicted", "test"})
 _ANSWER = re.compile(
     r"(?:(?P<target>.+?)_)??"
@@ -26,10 +27,11 @@ def earlier_answers(data: pd.DataFrame, names: list[str], labeled: Array, y: Any
         if match := _ANSWER.fullmatch(name):
             outputs[match["target"], match["round"]][match["role"]] = position
     found = []
+    rows = np.concatenate([at_most(np.flatnonzero(side), MOST_ROWS) for side in (labeled, ~labeled)])
     for (target, _), positions in outputs.items():
-        targets = [] if y is None else [pd.Series(np.ravel(y)).where(labeled)]
-        targets += [data.iloc[:, names.index(target)]] if target in names else []
-        output = _Output({role: data.iloc[:, i] for role, i in positions.items()}, labeled, targets)
+        targets = [] if y is None else [pd.Series(np.ravel(y)[rows]).where(labeled[rows])]
+        targets += [data.iloc[rows, names.index(target)]] if target in names else []
+        output = _Output({role: data.iloc[rows, i] for role, i in positions.items()}, labeled[rows], targets)
         if proven := set(filter(output.is_proven, positions)):
             found += [names[i] for role, i in positions.items() if role in proven or output.fits_in(role)]
     return found
@@ -39,24 +41,25 @@ class _Output:
     """Columns that are named like the answers of one run, by their roles."""
 
     def __init__(self, columns: dict[str, pd.Series], labeled: Array, targets: list[pd.Series]) -> None:
-        self.keys = {role: _keys(values) for role, values in columns.items()}
-        self.numbers = {role: pd.to_numeric(keys, errors="coerce") for role, keys in self.keys.items()}
+        self.keys = {role: _keys(values) for role, values in columns.items() if not role.startswith("p_")}
+        self.numbers = {role: _numbers(values) for role, values in columns.items()}
         self.labels = [_keys(target) for target in targets]
         self.label_masks = [labeled, *(labels != "" for labels in self.labels)]
 
     def is_proven(self, role: str) -> bool:
         """Whether the column is ours, whichever of the others were deleted."""
-        keys, numbers = self.keys[role], self.numbers[role]
-        filled = numbers[keys != ""]
+        numbers = self.numbers[role]
+        if role == "confidence" or role.startswith("p_"):
+            return _are_shares(numbers) and self._marks_labels(~(numbers % 1 > 0))
+        keys = self.keys[role]
         match role:
             case "source":
                 return bool(set(keys) - {"", "test"}) and set(keys) <= {"", *SOURCES}
             case "check_label":
                 return set(keys) <= {"", *TRUTHS}
             case "label_next":
+                filled = numbers[keys != ""]
                 return bool(np.all((filled >= 1) & (filled % 1 == 0))) and len(set(filled)) == len(filled)
-            case "source_file":
-                return False
             case "second_choice" | "third_choice":
                 return self._marks_labels(keys == "")
             case "iteration":
@@ -64,7 +67,7 @@ class _Output:
             case "prediction" | "lower" | "upper":
                 others = (self.numbers[other] for other in {"prediction", "lower", "upper"} - {role} & self.keys.keys())
                 return self._copies_labels(keys) or any(self._marks_labels(numbers == other) for other in others)
-        return _are_shares(filled) and self._marks_labels(~(numbers % 1 > 0))
+        return False
 
     def fits_in(self, role: str) -> bool:
         """Whether the column could be ours, given that another one is."""
@@ -73,7 +76,7 @@ class _Output:
         match role:
             case "prediction" | "iteration" | "label_next" | "source_file":
                 return True
-            case "second_choice" | "third_choice" | "p_second_choice" | "p_third_choice":
+            case _ if role.endswith(("second_choice", "third_choice")):
                 return True
             case "lower" | "upper":
                 inside = prediction - numbers if role == "lower" else numbers - prediction
@@ -106,6 +109,12 @@ class _Output:
 def _keys(values: pd.Series) -> Array:
     codes, distinct = distinct_values(values)
     return np.array([level_key(value) for value in distinct], dtype=object)[codes]
+
+
+def _numbers(values: pd.Series) -> Array:
+    if values.dtype.kind in "iuf":
+        return values.to_numpy(np.float64, na_value=np.nan)
+    return pd.to_numeric(_keys(values), errors="coerce")
 
 
 def _are_shares(numbers: Array) -> bool:
