@@ -29,7 +29,7 @@ def content(cells: Cells) -> bytes:
 def byte_at(cells: Cells, position: int) -> Array:
     """Each cell's byte at a position from its start, or if negative from its end. 0 if it is null or too short."""
     text, bounds = bytes_and_bounds(cells)
-    found = text.take((bounds[1:] if position < 0 else bounds[:-1]) + position, mode="clip")
+    found = text.take(np.add(bounds[1:] if position < 0 else bounds[:-1], position, dtype=np.intp), mode="clip")
     found *= np.diff(bounds) > max(position, -position - 1)
     return found * np.asarray(cells.is_valid()) if cells.null_count else found
 

@@ -1,7 +1,7 @@
 """Join a second table, such as a lab's results, to the rows of the first by their keys."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,8 +14,8 @@ from ssl_core.io import cells
 from ssl_core.io.formats.objects import as_text
 from ssl_core.io.frames import with_columns
 from ssl_core.io.names import find_name, fold, listed_names, match_name
-from ssl_core.io.stacking import is_blank, is_one_kind
-from ssl_core.io.table import Block, Table, listed_rows
+from ssl_core.io.stacking import is_blank, is_one_kind, spelled_like
+from ssl_core.io.table import Table, listed_rows
 from ssl_core.utils.arrays import Array
 
 _IDLE_IN_A_KEY = re.compile(r"\s|(?<![\d.,])0+(?=\d)|(?<=\d)[.,]0$")
@@ -34,6 +34,7 @@ def join_labels(table: Table, labels: Table, keys: Sequence[str], targets: Seque
     notes = [*table.notes, *(f"{labels.name}: {note}" for note in labels.notes)]
     notes += _report(table, labels, ours, theirs, typed)
 
+    labels = spelled_like(table, labels)
     frame, headings = table.frame.copy(deep=False), list(table.headings)
     spelled: dict[str, pa.Array] = {}
     for name in others:
@@ -57,7 +58,7 @@ def join_labels(table: Table, labels: Table, keys: Sequence[str], targets: Seque
     return replace(
         table,
         frame=frame,
-        blocks=tuple(_with_cells(table.blocks, spelled)),
+        blocks=table.blocks_with(spelled),
         notes=tuple(notes),
         headings=tuple(headings),
         original=None if table.original is None else with_columns(table.original, frame[gained]),
@@ -141,11 +142,3 @@ def _filled_in(
         notes.append(f"The two tables disagree on {name!r} in {where} of {table.name}, whose own value is kept.")
     is_new = (own.isna() & values.notna()).to_numpy()
     return own.mask(is_new, values), pc.if_else(is_new, text, own_text)
-
-
-def _with_cells(blocks: Iterable[Block], columns: dict[str, pa.Array]) -> Iterable[Block]:
-    start = 0
-    for block in blocks:
-        held = dict(zip(block.cells.column_names, block.cells.columns, strict=True))
-        rows = slice(start, start := start + len(block.rows))
-        yield Block(pa.table(held | {name: column[rows] for name, column in columns.items()}), block.rows)

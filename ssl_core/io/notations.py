@@ -1,6 +1,5 @@
 """Every notation in which a column's cells can all be read as values. Which of them is meant is decided later."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -17,7 +16,6 @@ from ssl_core.io.formats.objects import MIXED, as_text, is_vectors
 from ssl_core.utils.arrays import Array
 
 FIRST_CELLS = 20
-_CLEARLY_DECIMAL = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")
 
 
 class Notation(StrEnum):
@@ -85,26 +83,7 @@ def read_column(column: pa.ChunkedArray, markers: Markers) -> Candidates:
         column, kind = column.cast(pa.timestamp("ms")), pa.timestamp("ms")
     if pa.types.is_timestamp(kind) or pa.types.is_duration(kind) or pa.types.is_boolean(kind) or is_vectors(kind):
         return Candidates({Notation.OWN_TYPE: column.to_pandas()})
-    if kind == MIXED:
-        return _read_mixed(column.combine_chunks(), markers)
-    return _read_decimals(column, markers) or _read_text(as_text(column), markers)
-
-
-def _read_decimals(column: pa.ChunkedArray, markers: Markers) -> Candidates | None:
-    """The commonest column of all, with no copy of its text: plain numbers, one of whose first shows the mark."""
-    if column.type == pa.string() and any(
-        map(_CLEARLY_DECIMAL.fullmatch, filter(None, column[:FIRST_CELLS].to_pylist()))
-    ):
-        with suppress(pa.ArrowInvalid):
-            pieces = [buffers.as_floats(chunk.cast(pa.float64())) for chunk in column.chunks]  # stops at a failure
-            numbers = markers.blank(np.concatenate(pieces))
-            return Candidates({POINT: numbers, Notation.EITHER_MARK: numbers}, unit=_bare(numbers))
-    return None
-
-
-def _bare(numbers: Array) -> str | None:
-    """The unit of numbers that have none. Zeros need none, so they show nothing."""
-    return "" if _largest(numbers[:FIRST_CELLS]) > 0 or _largest(numbers) > 0 else None
+    return _read_mixed(column.combine_chunks(), markers) if kind == MIXED else _read_text(as_text(column), markers)
 
 
 def read_as_text(column: pa.ChunkedArray, markers: Markers) -> pd.Series:
@@ -185,14 +164,15 @@ def _spelled_numbers(text: cells.Cells) -> Values:
 def _read_numbers(text: cells.Cells, by_mark: Values, markers: Markers, unit: str = "") -> Candidates:
     values = {mark: markers.blank(numbers) for mark, numbers in by_mark.items()}
     numbers = next(iter(values.values()))
-    found = partial(Candidates, unit=unit or _bare(numbers))
+    shows_unit = unit or _largest(numbers[:FIRST_CELLS]) > 0 or _largest(numbers) > 0  # a zero needs none
+    found = partial(Candidates, unit=unit if shows_unit else None)
     if POINT not in values or COMMA not in values:
         return found(values | {Notation.EITHER_MARK: numbers})
     point, comma = by_mark[POINT], by_mark[COMMA]
     if point is not comma and (differs := (point != comma) & ~np.isnan(point)).any():
         return found(values, text[int(differs.argmax())].as_py())
     start = buffers.byte_at(text, 0)
-    suspects = (start == ord("+")) | ((start == ord("0")) & (buffers.byte_at(text, 1) > 0))
+    suspects = (start == ord("+")) | ((start == ord("0")) & (np.diff(buffers.bytes_and_bounds(text)[1]) > 1))
     if suspects.any() and cells.is_code(text.filter(suspects)).any():
         return Candidates()
     is_rounded = _largest(numbers) >= 2**53 and not cells.matches(text.drop_null(), r"^-?\d+$").all()

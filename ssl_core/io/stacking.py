@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ssl_core.errors import InputError
 from ssl_core.io import cells
@@ -24,7 +26,7 @@ def stack(readers: Sequence[Reader]) -> Table:
     files = unique_names(table.name for table in tables)
     headings: dict[str, str] = {}
     for position, table in enumerate(tables):
-        tables[position] = table = _renamed(table, list(headings))
+        tables[position] = table = _renamed(spelled_like(tables[0], table), list(headings))
         if headings and headings.keys().isdisjoint(table.frame.columns):
             raise InputError(f"{files[position]} has none of the columns of {files[0]}, so the two cannot be stacked.")
         headings |= dict(zip(table.frame.columns, table.headings, strict=True)) | headings
@@ -50,6 +52,22 @@ def stack(readers: Sequence[Reader]) -> Table:
         uncalculated=any(table.uncalculated for table in tables),
         style=tables[0].style,
     )
+
+
+def spelled_like(first: Table, table: Table) -> Table:
+    """With the decimal mark of `first`, and no dates in another order, so that the two can be written as one."""
+    (mark, order), (own_mark, own_order) = (
+        (each.frame.attrs.get(cells.DECIMAL, "."), each.frame.attrs.get(cells.DAY_FIRST)) for each in (first, table)
+    )
+    respelled = {}
+    for name, values in table.frame.items() if mark != own_mark or own_order not in (None, order) else ():
+        typed = table.typed(name)
+        if values.dtype.kind in "if" and mark != own_mark and typed.type == pa.string():
+            swapped = pd.Series(typed, dtype="str").str.translate(str.maketrans(".,", ",."))
+            respelled[name] = pc.if_else(values.notna().to_numpy(), pa.array(swapped, pa.string()), typed)
+        elif values.dtype.kind == "M" and own_order != order:
+            respelled[name] = pa.array(values)
+    return replace(table, blocks=table.blocks_with(respelled))
 
 
 def _renamed(table: Table, known: list[str]) -> Table:

@@ -164,6 +164,15 @@ class Table(Declared):
             return list(map(str, self.rows[wanted]))
         return [f"{row} of {file}" for row, file in zip(self.rows[wanted], self.files[wanted], strict=True)]
 
+    def blocks_with(self, columns: dict[str, pa.Array]) -> tuple[Block, ...]:
+        """The blocks with further columns, or with others in the place of their own."""
+        blocks, start = [], 0
+        for block in self.blocks:
+            held = dict(zip(block.cells.column_names, block.cells.columns, strict=True))
+            rows = slice(start, start := start + len(block.rows))
+            blocks.append(Block(pa.table(held | {name: new[rows] for name, new in columns.items()}), block.rows))
+        return tuple(blocks)
+
     def typed(self, name: str) -> pa.ChunkedArray:
         """A column as it was typed. If its blocks differ in type, as text."""
         pieces = [block.cells.column(name).combine_chunks() for block in self.blocks]

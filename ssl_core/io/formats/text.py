@@ -13,7 +13,7 @@ import chardet
 from ssl_core.errors import InputError
 from ssl_core.io import limits
 
-PIECE = 1 << 21
+PIECE = 1 << 22
 FIRST_LINES = 300
 FIRST_LETTERS = 1 << 18
 ENCODINGS: tuple[str, ...] = (

@@ -68,6 +68,12 @@ def test_a_decimal_mark_is_settled_only_by_a_file_that_is_saved_alike(stack):
     assert stack("x,y\n1.234,1\n", "x;y\n2,5;1\n").frame["x"].tolist() == [1.234, 2.5]
 
 
+def test_files_of_two_countries_are_written_as_one(stack, tmp_path):
+    table = stack("x;day\n1,5;13/01/2024\n", 'x,day\n1.234,01/14/2024\n"1,200.5",01/02/2024\nn.a.,\n')
+    write_table(tmp_path / "out.csv", [(table, zeros(table))])
+    pd.testing.assert_frame_equal(open_data(tmp_path / "out.csv", ReadOptions()).frame[["x", "day"]], table.frame)
+
+
 def test_a_feature_that_libsvm_leaves_out_is_zero(stack):
     assert stack("1 1:2\n", "2 1:3 2:4\n").frame["feature_2"].tolist() == [0, 4]
 
