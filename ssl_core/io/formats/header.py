@@ -147,6 +147,7 @@ class _Grid:
         )
         self.n_words = (self.kinds[:, self.measured] == WORD).sum(axis=1)
         self.n_values = (self.kinds[:, self.measured] == VALUE).sum(axis=1)
+        self.data_lengths = set(self.lengths[self.n_values > self.n_words])
 
     @staticmethod
     def _mostly_values(kinds: Array) -> Array:
@@ -186,7 +187,7 @@ class _Grid:
             or self._is_clauses(first)
         ):
             return True
-        is_ragged = self.lengths[first] not in self.lengths[self.n_values > self.n_words]
+        is_ragged = self.lengths[first] not in self.data_lengths
         has_details = row - first <= 2 and (self.kinds[first:row] == VALUE).any() and not self._is_scale(first)
         is_distinct = len(set(self.text[row, self.kinds[row] == WORD])) == self.n_filled[row]
         is_whole = is_distinct and self.lengths[row] == self.usual and self._describes(row, follows=False)
@@ -194,7 +195,7 @@ class _Grid:
 
     def _is_prose(self, row: int) -> bool:
         """Whether a row is a sentence that spaces have cut up. Word counts have such names, but right above values."""
-        fits = self.lengths[row] == self.usual and self.n_values[row : row + 2].any()
+        fits = self.lengths[row] in self.data_lengths and self.n_values[row : row + 2].any()
         goes_on = 0 < row < LONGEST_DETAILS and "".join(self.text[row]).endswith(".") and self._is_prose(row - 1)
         return goes_on or (not fits and not _PROSE.isdisjoint(self.text[row]))
 
@@ -288,12 +289,14 @@ class _Grid:
         data, kinds = self.text[is_data], self.kinds[is_data]
         if not len(data) or 4 * (self.kinds[row] == VALUE).sum() > self.n_words[row]:
             return False
+        n_gaps = ((self.kinds[row] <= MARKER) & (kinds > MARKER).all(axis=0)).sum()
+        if row and n_gaps and (is_word & (self.kinds[row - 1] == BLANK))[1:].any() and not follows:
+            return True  # it names the columns that a heading spans, and a survey's answers repeat those names
         recurs = is_word & (data == text).any(axis=0)
         if recurs[self.measured].any() or 0 < 2 * recurs.sum() >= self.n_words[row]:
             return False
         if any(map(_NO_RESULT.fullmatch, text[is_word & self.measured])):
             return False
-        n_gaps = ((self.kinds[row] <= MARKER) & (kinds > MARKER).all(axis=0)).sum()
         if not is_word.any():
             return "-" in text and set(text) <= {"", "-"}  # the dash of "no unit"
         n_odd = self.n_words[row] + sum(

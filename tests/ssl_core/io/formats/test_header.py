@@ -173,3 +173,8 @@ def test_names_may_look_like_quantities_or_prose(read):
     assert list(read("400 nm,402 nm,mass\n1.5,2,3 kg\n2.5,1,4 kg\n3.5,1,5 kg\n")) == ["400 nm", "402 nm", "mass"]
     assert list(read("the,of,and\n1,0,2\n0,0,1\n")) == ["the", "of", "and"]
     assert list(read("# name x\n1 ann 1.5\n2 bo 2.5\n")) == ["#", "name", "x"]
+
+
+def test_a_surveys_answers_may_repeat_the_second_row_of_names(read):
+    table = read("id,Age?,Which?,\n,Response,Tea,Milk\n1,30,Tea,\n2,41,,Milk\n3,25,Tea,Milk\n")
+    assert (list(table), table["Age?"]) == (["id", "Age?", "Tea", "Milk"], [30, 41, 25])
