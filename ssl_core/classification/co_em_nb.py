@@ -101,7 +101,8 @@ class CoEMNaiveBayes(TwoViewMethod):
         real = one_hot(state.labels, state.n_classes) * geometry.weights(state)[:, None]
         memberships = np.where(state.given[:, None], real, self.unlabeled_weight * soft_labels)
         priors = class_priors(geometry, state)
-        model, probabilities = fit_posterior(part, memberships, priors, self.alpha, self.balance)
+        balance = self.balance and geometry.can_balance(state)
+        model, probabilities = fit_posterior(part, memberships, priors, self.alpha, balance)
         return replace(model, uses_pseudo_labels=self.unlabeled_weight > 0), probabilities
 
     def _combine(
@@ -110,6 +111,6 @@ class CoEMNaiveBayes(TwoViewMethod):
         return TwoViewModel(geometry.views, models, self._offsets(mean_log(posteriors), geometry, state))
 
     def _offsets(self, log_scores: Array, geometry: ViewGeometry, state: State) -> Array:
-        return (
-            balancing_offsets(log_scores, class_priors(geometry, state)) if self.balance else np.zeros(state.n_classes)
-        )
+        if self.balance and geometry.can_balance(state):
+            return balancing_offsets(log_scores, class_priors(geometry, state))
+        return np.zeros(state.n_classes)

@@ -114,7 +114,7 @@ class CoTrainingClassifier(TwoViewMethod):
             model = fit_estimator(estimator, X, y, state.n_classes, seed, weights[rows], part.features)
             return model, model.predict(part.X)
         memberships = one_hot(state.labels, state.n_classes) * weights[:, None]
-        return fit_posterior(part, memberships, class_priors(geometry, state), SMOOTHING, balance=True)
+        return fit_posterior(part, memberships, class_priors(geometry, state), SMOOTHING, geometry.can_balance(state))
 
     def _estimators(self) -> Sequence[BaseEstimator | None]:
         if not isinstance(self.estimator, list | tuple):

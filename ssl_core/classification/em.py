@@ -102,8 +102,7 @@ class EMMethod[GeometryT: Geometry](ClassificationMethod[GeometryT]):
         log_joint, offsets = mixture.log_joint(self.rows(geometry)), np.zeros(state.n_classes)
         if self.balance:
             priors = class_priors(geometry, state)
-            rows = state.given if state.given.all() else ~state.given  # labels alone can be balanced too
-            offsets = balancing_offsets(_by_class(log_joint[rows], state.n_classes), priors)
+            offsets = balancing_offsets(_by_class(log_joint[~state.given], state.n_classes), priors)
         return ClassPosterior(mixture, offsets, self.weight_of_unlabeled(geometry, state) > 0), log_joint
 
 

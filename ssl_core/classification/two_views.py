@@ -10,7 +10,7 @@ import numpy as np
 
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.views import Split, ViewIndices, Views, choose_views, is_text
-from ssl_core.loop import Description, Geometry, Model, derive_seed
+from ssl_core.loop import Description, Geometry, Model, State, derive_seed
 from ssl_core.models.linear import softmax
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
@@ -28,6 +28,10 @@ class ViewGeometry(Geometry):
     @cached_property
     def are_texts(self) -> bool:
         return all(is_text(part.X, part.features) for part in self.parts)
+
+    def can_balance(self, state: State) -> bool:
+        """Labelled texts alone cannot balance naive Bayes, which is far surer of them than of any new text."""
+        return not (state.given.all() and self.are_texts)
 
 
 @stored("two_view_model")

@@ -11,16 +11,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from ssl_core.utils.arrays import Array, Matrix
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @cache

@@ -12,7 +12,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.semi_supervised import LabelSpreading
 
-from ssl_core import FewLabelClassifier, FewLabelRegressor, InputError, MSSRARegressor, load_model, registry, save_model
+from ssl_core import (
+    FewLabelClassifier,
+    FewLabelRegressor,
+    InputError,
+    MSSRARegressor,
+    fill,
+    load_model,
+    registry,
+    save_model,
+)
 from ssl_core.custom import takes_unlabeled
 from ssl_core.parameters import build_method
 from ssl_core.persistence import trust
@@ -164,3 +173,9 @@ def test_a_semi_supervised_member_counts_as_using_the_unlabeled_rows():
     )
     assert model.model_.sources["your labelspreading"] != model.model_.sources["your labelspreading on labels only"]
     assert model.model_.sources["your commonest"] == "labels only"
+
+
+def test_fill_judges_a_supervised_estimator_as_its_own_twin():
+    summary = fill(TABLE.assign(y=TRUTH.where(GIVEN)), target="y", method=Ridge(alpha=3)).summary
+    assert summary["method"] == "Ridge(alpha=3)"
+    assert summary["metrics"]["error"] == summary["metrics"]["labels_only_error"] > 0
