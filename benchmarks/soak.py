@@ -15,6 +15,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import chdir, suppress
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -36,6 +37,7 @@ from flows.pipeline.out_folder import OutFolder, output_names
 from flows.stores.mlflow_store import Store
 
 JOBS = {"assay": ("regression", "svr"), "kind": ("classification", "gaussian_em")}
+STAGES = [tags.OWNER, tags.FINGERPRINT, tags.ITERATION, tags.ITERATION, tags.VERDICT]  # after which a run is stopped
 N_ROWS, PATIENCE_SECONDS = 400, 600
 
 
@@ -87,7 +89,9 @@ class Team:
         )
         if run is not True and (process := owning_process(run[0])):
             flow_run_id = UUID(run[0].data.tags[tags.FLOW_RUN])
-            time.sleep(self.rng.uniform(0, 4))
+            stage = self.rng.choice(STAGES)
+            eventually(lambda: stage in self.store.client.get_run(run[0].info.run_id).data.tags, "a run got on")
+            time.sleep(self.rng.uniform(0, 0.5))
             with suppress(psutil.NoSuchProcess):
                 self.prefect.set_flow_run_state(flow_run_id, Cancelling()) if cancel else process.kill()
             if not self.ended(flow_run_id).is_completed():
@@ -97,15 +101,16 @@ class Team:
         self.kill(job, cancel=True)
 
     def retry(self, job: str) -> None:
-        if not self.stopped[job]:
-            return self.kill(job)
+        while not self.stopped[job]:
+            self.kill(job)
+            self.new_data(job)
         flow_run_id = self.stopped[job].pop(self.rng.integers(len(self.stopped[job])))
 
         def press_retry() -> UUID:
             self.prefect.set_flow_run_state(flow_run_id, Scheduled(name="AwaitingRetry"), force=True)
             return flow_run_id
 
-        return self.between_ticks(job, press_retry)
+        self.between_ticks(job, press_retry)
 
     def custom_run(self, job: str, **changes: Any) -> None:
         deployment = self.deployments[job]
@@ -175,19 +180,18 @@ def usage(up: psutil.Process) -> tuple[int, int]:
 def soak(team: Team, up: psutil.Popen, n_ticks: int) -> None:
     team.connect(up.stdout.readline().split()[1])
     eventually(lambda: all(map(team.newest_finished, JOBS)), "both jobs ran")
-    kinds, events = [team.new_data, team.kill, team.cancel, team.retry, team.custom_run, team.experiment], Counter()
+    kinds = [team.new_data, team.kill, team.cancel, team.retry, team.retry, team.custom_run, team.experiment]
+    order = chain.from_iterable(team.rng.permutation(len(kinds)) for _ in count())
+    events: Counter[str] = Counter()
     print_heading("Event", "Job", "Ticks so far", "MB", "Open files")
     while (ticks := team.ticks()).total() < n_ticks:
-        event, job = kinds[team.rng.integers(len(kinds))], list(JOBS)[team.rng.integers(len(JOBS))]
+        event, job = kinds[next(order)], list(JOBS)[team.rng.integers(len(JOBS))]
         event(job)
         events[event.__name__] += 1
         eventually(team.nothing_is_left_running, "nothing was left running")
         for each in JOBS:
             team.check(each)
         print_row(event.__name__, job, ticks.total(), *usage(up))
-        rest = ticks.total() + team.rng.integers(2, 8)
-        while team.ticks().total() < min(rest, n_ticks):
-            time.sleep(5)
     for job in JOBS:
         team.new_data(job)
         OutFolder(Path(job)).check(output_names(from_workbook=False))

@@ -1,13 +1,12 @@
 """The flow: ingest → split → a task for each iteration → final model → evaluate."""
 
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 from uuid import UUID
 
 from prefect import Flow, get_client, runtime
 from prefect.settings import get_current_settings
 from prefect.states import Completed
-from pydantic import Field
 
 from flows import progress
 from flows.pipeline import tags
@@ -51,8 +50,8 @@ class _FlowOnOurServers(Flow[..., Any]):
 
 @partial(_FlowOnOurServers, name="fewlabel", persist_result=False)
 def fill_in(
-    settings: Annotated[RunSettings, Field(title="Settings")],
-    resume: Annotated[str | None, Field(title="Run to resume")] = None,
+    settings: RunSettings,
+    resume: str | None = None,
 ) -> Any:
     """Fill in the blank targets of a table, and say whether the unlabelled rows helped.
 
@@ -69,7 +68,7 @@ def fill_in(
             resume = next((run.info.run_id for run in store.search(f"tags.`{attempt}` = 'yes'")), None)
         ledger = Ledger.open(store, resume) if resume else None
         settings = ledger.settings if ledger else requested_settings(prefect, flow_run, settings)
-        name = name_flow_run(prefect, flow_run, settings.title + " · resumed" * bool(ledger))
+        name = name_flow_run(prefect, flow_run, settings)
     if ledger and ledger.run.info.status == "FINISHED":
         return Completed(name="Skipped", message=f"Run {ledger.id} has already finished.")
 

@@ -63,6 +63,11 @@ class RunSettings(Settings):
     changes: SkipJsonSchema[str | None] = None
     settled_tasks: SkipJsonSchema[list[Task] | None] = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _an_empty_field_is_not_set(cls, values: Any) -> Any:
+        return {name: value for name, value in values.items() if value != ""} if isinstance(values, dict) else values
+
     @field_validator("data")
     @classmethod
     def _keeps_no_password(cls, data: str | list[str]) -> str | list[str]:
@@ -76,7 +81,7 @@ class RunSettings(Settings):
         schema = handler.resolve_ref_schema(handler(core_schema))
         fields = schema["properties"]
         order = dict.fromkeys([*FIRST_IN_FORM, *(name for name in fields if name not in Reading.model_fields), *fields])
-        schema["properties"] = {name: fields[name] | {"position": place} for place, name in enumerate(order)}
+        schema["properties"] = {name: _plain(fields[name]) | {"position": place} for place, name in enumerate(order)}
         ours = list(dict.fromkeys(name for names in METHODS.values() for name in names))
         kinds = [{"title": "Built in", "type": "string", "enum": ours}, {"title": "Your own class", "type": "string"}]
         schema["properties"]["method"].pop("type", None)
@@ -105,11 +110,10 @@ class RunSettings(Settings):
     def is_experiment(self) -> bool:
         return bool(self.ratio or self.changes)
 
-    @property
-    def title(self) -> str:
-        """How the name of a run starts in both UIs."""
-        variant = f"custom: {self.changes[:100]}" if self.changes else self.ratio and f"R={self.ratio:g}"
-        return " · ".join(dict.fromkeys(filter(None, [self.job[:100], self.method[:100], variant])))
+    def run_name(self, when: str) -> str:
+        """What tells a job's runs apart comes early, since MLflow's table shows only the start."""
+        variant = self.changes or (self.ratio and f"R={self.ratio:g}") or ""
+        return " · ".join(dict.fromkeys(part[:70] for part in (self.job, variant, when, self.method) if part))
 
     def job_key(self) -> str:
         """Equal for the runs that form one history."""
@@ -145,6 +149,17 @@ def load_settings(file: Path | None, flags: Mapping[str, Any] = {}) -> RunSettin
         else:
             raise InputError(f"{file}: {merged} must hold lines of the form `name: value`.")
     return validate(RunSettings, values | flags, source=file.name if file and file != DEMO else None)
+
+
+def _plain(field: dict[str, Any]) -> dict[str, Any]:
+    """Without the switch to None that the form would show. An empty field says as much, unless it is a checkbox."""
+    kinds = [kind for kind in field.get("anyOf", []) if kind != {"type": "null"}]
+    if not kinds or kinds == [{"type": "boolean"}]:
+        return field
+    rest = {key: value for key, value in field.items() if key != "anyOf"}
+    if len(kinds) == 1:
+        return kinds[0] | rest
+    return rest | {"anyOf": [kind | {"title": "Several" if kind["type"] == "array" else "One"} for kind in kinds]}
 
 
 def _listed(data: str | list[str]) -> list[str]:

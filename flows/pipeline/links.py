@@ -8,7 +8,7 @@ from prefect.artifacts import create_link_artifact, create_markdown_artifact
 from flows.pipeline import tags
 from flows.pipeline.record import Record
 from flows.stores.prefect_server import flow_run_url
-from ssl_core.summary import Summary, summaries
+lazy from ssl_core.summary import Summary, summaries
 
 MLFLOW_DESCRIPTION = "mlflow.note.content"
 

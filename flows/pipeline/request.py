@@ -1,5 +1,6 @@
 """What was asked of Prefect: a job as it is deployed, or something else; and under which name."""
 
+import re
 from contextlib import suppress
 from datetime import datetime
 
@@ -37,10 +38,12 @@ def _tell(name: str, value: object) -> str:
     return f"{name}={value}" if len(str(value)) <= SHOWN_VALUE_LENGTH else f"other {name}"
 
 
-def name_flow_run(prefect: SyncPrefectClient, flow_run: FlowRun, title: str) -> str:
+def name_flow_run(prefect: SyncPrefectClient, flow_run: FlowRun, settings: RunSettings) -> str:
     """Unless a person has named it. Returns the name."""
-    if not is_generated_name(flow_run.name):
+    is_from_form = re.fullmatch("[A-Z][a-z]+-[A-Z][a-z]+", flow_run.name)  # as the form suggests, or else as typed
+    if not (is_from_form or is_generated_name(flow_run.name)):
         return flow_run.name
-    name = f"{title} · {datetime.now():%Y-%m-%d %H:%M} · {flow_run.id.hex[-4:]}"
+    ending = flow_run.name if is_from_form else flow_run.id.hex[-4:]
+    name = f"{settings.run_name(f'{datetime.now():%m-%d %H:%M}')} · {ending}"
     prefect.update_flow_run(flow_run.id, name=name)
     return name

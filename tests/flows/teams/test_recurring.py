@@ -40,7 +40,7 @@ def test_a_custom_run_is_an_experiment_and_only_outputs_that_are_there_are_skipp
     assert " · svr · " in first.name
 
     assert tick("try-forest", method="forest").name == project.runs()[0].info.run_name == "try-forest"
-    assert "custom: out" in tick(out="elsewhere").name.replace("other ", "")
+    assert " · out" in tick(out="elsewhere").name.replace("other ", "")
     assert project.summary("elsewhere")["method"] == "svr"
     assert "--trust this" in tick(method="this.Anything").state.message
     assert project.summary()["run_id"] == job_run
