@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -30,6 +31,8 @@ from ssl_core.persistence.trust import import_only_trusted, trusted_modules
 
 WATCH_SECONDS = 2
 
+_stopping = threading.Event()
+
 
 def up(params_files: list[Path], trust: list[str]) -> None:
     os.environ.update(  # the servers and the scheduled runs start in other folders
@@ -39,7 +42,7 @@ def up(params_files: list[Path], trust: list[str]) -> None:
     import_only_trusted()
     all_settings = _checked_settings(params_files)
     for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
+        signal.signal(stop, _stop)
     with suppress(KeyboardInterrupt), ExitStack() as running:
         try:
             running.enter_context(lock("up").acquire(blocking=False))
@@ -48,6 +51,11 @@ def up(params_files: list[Path], trust: list[str]) -> None:
         progress.say("Starting the servers")
         _serve(running, all_settings)
     progress.say("Stopped.")
+
+
+def _stop(*_: object) -> None:
+    _stopping.set()  # Python drops an exception that it raises inside a finalizer
+    raise KeyboardInterrupt
 
 
 def _checked_settings(params_files: list[Path]) -> list[RunSettings]:
@@ -93,9 +101,9 @@ def _serve(running: ExitStack, all_settings: list[RunSettings]) -> None:
 
 
 def _tending(store: Store, prefect: SyncPrefectClient) -> Iterator[None]:
-    """Keep the stores and the dashboard true, in rounds without end."""
+    """Keep the stores and the dashboard true, round after round."""
     shown, last_complaint = None, ""
-    while True:
+    while not _stopping.is_set():
         try:
             stop_cancelled_runs(store, prefect)
             mark_killed_runs(store, prefect)
