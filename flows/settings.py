@@ -63,11 +63,6 @@ class RunSettings(Settings):
     changes: SkipJsonSchema[str | None] = None
     settled_tasks: SkipJsonSchema[list[Task] | None] = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _an_empty_field_is_not_set(cls, values: Any) -> Any:
-        return {name: value for name, value in values.items() if value != ""} if isinstance(values, dict) else values
-
     @field_validator("data")
     @classmethod
     def _keeps_no_password(cls, data: str | list[str]) -> str | list[str]:
@@ -81,7 +76,9 @@ class RunSettings(Settings):
         schema = handler.resolve_ref_schema(handler(core_schema))
         fields = schema["properties"]
         order = dict.fromkeys([*FIRST_IN_FORM, *(name for name in fields if name not in Reading.model_fields), *fields])
-        schema["properties"] = {name: _plain(fields[name]) | {"position": place} for place, name in enumerate(order)}
+        schema["properties"] = {
+            name: _with_switch(fields[name]) | {"position": place} for place, name in enumerate(order)
+        }
         ours = list(dict.fromkeys(name for names in METHODS.values() for name in names))
         kinds = [{"title": "Built in", "type": "string", "enum": ours}, {"title": "Your own class", "type": "string"}]
         schema["properties"]["method"].pop("type", None)
@@ -151,15 +148,13 @@ def load_settings(file: Path | None, flags: Mapping[str, Any] = {}) -> RunSettin
     return validate(RunSettings, values | flags, source=file.name if file and file != DEMO else None)
 
 
-def _plain(field: dict[str, Any]) -> dict[str, Any]:
-    """Without the switch to None that the form would show. An empty field says as much, unless it is a checkbox."""
-    kinds = [kind for kind in field.get("anyOf", []) if kind != {"type": "null"}]
-    if not kinds or kinds == [{"type": "boolean"}]:
-        return field
-    rest = {key: value for key, value in field.items() if key != "anyOf"}
-    if len(kinds) == 1:
-        return kinds[0] | rest
-    return rest | {"anyOf": [kind | {"title": "Several" if kind["type"] == "array" else "One"} for kind in kinds]}
+def _with_switch(field: dict[str, Any]) -> dict[str, Any]:
+    """The form would offer `str`, `list` and `None`."""
+    kinds = field.get("anyOf", [])
+    is_one_or_more = {"string", "array"} <= {kind.get("type") for kind in kinds}
+    titles = {"null": "Not set"} | ({"string": "One", "array": "Several"} if is_one_or_more else {})
+    named = [kind | {"title": titles.get(kind.get("type"), "Set")} for kind in kinds]
+    return field | {"anyOf": named} if named else field
 
 
 def _listed(data: str | list[str]) -> list[str]:

@@ -62,6 +62,27 @@ def test_a_users_estimator_loads_only_when_trusted_and_the_folders_code_never_ru
     assert printed.splitlines() == ["160 rows answered: answers.csv", "False"]
 
 
+def test_a_models_requirements_are_enough_to_serve_it(project):
+    project.call("run", "--params", project.write(out="out"))
+    others = ["chardet", "filelock", "flows", "openpyxl", "prefect", "psutil", "python_calamine", "rich", "xlsxwriter"]
+    script = f"""
+import sys
+sys.modules.update(dict.fromkeys({others}))
+import mlflow.pyfunc, pandas
+print(len(mlflow.pyfunc.load_model("out/model").predict(pandas.read_csv("assays.csv"))))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "160"
+
+
+def test_a_column_that_is_blank_throughout_is_named_and_no_answers_appear(project):
+    project.call("run", "--params", project.write(method="svr", out="out"))
+    assays().assign(dose=None).to_csv("new.csv", index=False)
+    assert "dose" in project.call("predict", "out", "new.csv", "--out", "answers.csv", code=2).stderr
+    assert not Path("answers.csv").exists()
+    assays().assign(dose=lambda table: table["dose"].mask(table.index < 50)).to_csv("new.csv", index=False)
+    assert "dose" in project.call("predict", "out", "new.csv", "--out", "answers.csv").stdout
+
+
 def test_dask_answers_a_folder_of_parts_as_one_process_does(bare_project):
     Path("parts").mkdir()
     for part in range(4):

@@ -47,7 +47,7 @@ def test_a_custom_run_is_an_experiment_and_only_outputs_that_are_there_are_skipp
     assert [version.run_id for version in project.mlflow.search_model_versions()] == [job_run]
     assert [tags.IS_EXPERIMENT in run.data.tags for run in project.runs()] == [True, True, False]
 
-    assert tick().state.name == "Skipped"
+    assert tick(task=None, ratio=None, views=None).state.name == "Skipped", "the form sends what is not set"
     Path("out/predictions.csv").unlink()
     assert tick().state.name == "Completed"
     assert Path("out/predictions.csv").exists()
