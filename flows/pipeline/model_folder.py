@@ -1,10 +1,11 @@
 """Write and read `model/`: an MLflow model that takes raw rows."""
 
+import re
 import stat
 import tempfile
 import warnings
 from collections.abc import Collection
-from importlib.metadata import version
+from importlib.metadata import requires, version
 from pathlib import Path
 
 import pandas as pd
@@ -20,14 +21,15 @@ from ssl_core.serving import ServedModel
 
 MODEL_FILE = "model.fewlabel"
 IN_FOLDER = f"data/{MODEL_FILE}"
-REQUIREMENTS = "mlflow narwhals numba numpy pandas pyarrow pydantic scikit-learn scipy skops"
+ONLY_FOR_FLOWS = {"filelock", "prefect", "psutil", "starlette", "typer", "uvicorn"}
 
 
 def write_model_folder(folder: Path, model: ServedModel, answers: pd.DataFrame, has_encoder: bool) -> None:
     """The folder carries a copy of `ssl_core`, because no registry has fewlabel for pip to fetch."""
     # With a fixed type, MLflow refuses whole numbers where it saw decimals, and blanks where it saw whole numbers.
     inputs = Schema([ColSpec(AnyType(), name) for name in model.required])
-    needed = [*REQUIREMENTS.split(), *["sentence-transformers"] * has_encoder]
+    ours = {re.split(r"[^\w-]", line)[0] for line in requires("fewlabel") or [] if "extra ==" not in line}
+    needed = [*sorted(ours - ONLY_FOR_FLOWS), *["sentence-transformers"] * has_encoder]
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         # MLflow asks for an input example, which would put the user's rows in the model.
         warnings.filterwarnings("ignore", ".*(input example|integer column|codecs.open)")

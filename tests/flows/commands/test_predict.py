@@ -9,6 +9,7 @@ import pandas as pd
 from dask_cluster import dask_cluster
 from projects import FEWLABEL, N_GIVEN, ROOT, SABOTAGED, assays, background, free_port
 
+from flows.pipeline.model_folder import ONLY_FOR_FLOWS
 from flows.teams.stack import await_answer
 
 ANSWERS = ["prediction", "lower", "upper"]
@@ -63,15 +64,15 @@ def test_a_users_estimator_loads_only_when_trusted_and_the_folders_code_never_ru
 
 
 def test_a_models_requirements_are_enough_to_serve_it(project):
-    project.call("run", "--params", project.write(out="out"))
-    others = ["chardet", "filelock", "flows", "openpyxl", "prefect", "psutil", "python_calamine", "rich", "xlsxwriter"]
+    project.call("run", "--params", project.write(method="svr", out="out"))
     script = f"""
 import sys
-sys.modules.update(dict.fromkeys({others}))
+sys.modules.update(dict.fromkeys({["flows", *ONLY_FOR_FLOWS]}))
 import mlflow.pyfunc, pandas
 print(len(mlflow.pyfunc.load_model("out/model").predict(pandas.read_csv("assays.csv"))))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "160"
+    assert "numba==" in Path("out/model/requirements.txt").read_text()
 
 
 def test_a_column_that_is_blank_throughout_is_named_and_no_answers_appear(project):

@@ -45,7 +45,7 @@ def test_a_custom_run_is_an_experiment_and_only_outputs_that_are_there_are_skipp
     assert "--trust this" in tick(method="this.Anything").state.message
     assert project.summary()["run_id"] == job_run
     assert [version.run_id for version in project.mlflow.search_model_versions()] == [job_run]
-    assert [tags.IS_EXPERIMENT in run.data.tags for run in project.runs()] == [True, True, False]
+    assert [run.info.run_id for run in project.runs() if tags.IS_EXPERIMENT not in run.data.tags] == [job_run]
 
     assert tick(task=None, ratio=None, views=None).state.name == "Skipped", "the form sends what is not set"
     Path("out/predictions.csv").unlink()
