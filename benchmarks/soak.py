@@ -1,11 +1,11 @@
 """Leave `fewlabel up` serving two scheduled jobs, and do to it what a team and its machine would, in random order.
 
-    uv run python benchmarks/soak.py [--ticks 200] [--interval 5]
+    uv run python benchmarks/soak.py [--ticks 200] [--interval 4]
 
 The events are new data, a kill, a cancel, a retry of any stopped run, a custom run, and an experiment with a ratio.
 Once an event's run has ended, and while the schedules go on: each job's outputs must be those of the newest data that
 a run has finished on, its champion must answer, and nothing may be left running in either store without a process.
-A tick counts if the scheduler made it and a process ran it, and not if it was dropped since its job was busy.
+A tick counts if the scheduler made it and a process ran it, and not if it was cancelled, as when its job was busy.
 """
 
 import json
@@ -36,9 +36,9 @@ from flows.pipeline.model_sources import open_model
 from flows.pipeline.out_folder import OutFolder, output_names
 from flows.stores.mlflow_store import Store
 
-JOBS = {"assay": ("regression", "svr"), "kind": ("classification", "gaussian_em")}
+JOBS = {"assay": ("regression", "svr", {}), "kind": ("classification", "gaussian_em", {"max_iter": 2})}
 STAGES = [tags.OWNER, tags.FINGERPRINT, tags.ITERATION, tags.ITERATION, tags.VERDICT]  # after which a run is stopped
-N_ROWS, PATIENCE_SECONDS = 400, 600
+N_ROWS, PATIENCE_SECONDS, REST_SECONDS = 400, 600, 10
 
 
 def eventually(check: Callable[[], Any], what: str) -> Any:
@@ -60,10 +60,12 @@ class Team:
     def __init__(self, interval: int) -> None:
         self.rng, self.store, self.n_labels = np.random.default_rng(0), Store.open(), dict.fromkeys(JOBS, 30)
         self.stopped: dict[str, list[UUID]] = {job: [] for job in JOBS}
-        for job, (_, method) in JOBS.items():
+        for job, (_, method, params) in JOBS.items():
             self.add_labels(job)
             settings = {"data": f"{job}.csv", "target": "y", "method": method, "out": job, "register": job, "keep": 3}
-            Path(f"{job}.yaml").write_text(yaml.safe_dump(settings | {"schedule": {"interval": interval}}))
+            Path(f"{job}.yaml").write_text(
+                yaml.safe_dump(settings | {"params": params, "schedule": {"interval": interval}})
+            )
 
     def connect(self, url: str) -> None:
         self.prefect = SyncPrefectClient(f"{url}/api")
@@ -162,13 +164,13 @@ class Team:
 
     def ticks(self) -> Counter[str]:
         """Those that a process ran, by how they ended."""
-        started = {"start_time": {"is_null_": False}} | in_state("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
+        started = in_state("COMPLETED", "FAILED", "CRASHED")
         runs: list[Any] = []
         while page := self.prefect.read_flow_runs(
             flow_run_filter=FlowRunFilter.model_validate(started), offset=len(runs)
         ):
             runs += page
-        return Counter(run.state_name for run in runs if run.auto_scheduled)
+        return Counter(run.state_name for run in runs if run.auto_scheduled and run.run_count)
 
 
 def usage(up: psutil.Process) -> tuple[int, int]:
@@ -191,7 +193,8 @@ def soak(team: Team, up: psutil.Popen, n_ticks: int) -> None:
         eventually(team.nothing_is_left_running, "nothing was left running")
         for each in JOBS:
             team.check(each)
-        print_row(event.__name__, job, ticks.total(), *usage(up))
+        print_row(event.__name__, job, team.ticks().total(), *usage(up))
+        time.sleep(team.rng.uniform(0, 2 * REST_SECONDS))
     for job in JOBS:
         team.new_data(job)
         OutFolder(Path(job)).check(output_names(from_workbook=False))
@@ -202,7 +205,7 @@ def soak(team: Team, up: psutil.Popen, n_ticks: int) -> None:
 if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("--ticks", type=int, default=200)
-    parser.add_argument("--interval", type=int, default=5, metavar="SECONDS")
+    parser.add_argument("--interval", type=int, default=4, metavar="SECONDS")
     args = parser.parse_args()
     with TemporaryDirectory() as folder, chdir(folder):
         team = Team(args.interval)

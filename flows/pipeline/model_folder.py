@@ -21,7 +21,7 @@ from ssl_core.serving import ServedModel
 
 MODEL_FILE = "model.fewlabel"
 IN_FOLDER = f"data/{MODEL_FILE}"
-ONLY_FOR_FLOWS = {"filelock", "prefect", "psutil", "starlette", "typer", "uvicorn"}
+ONLY_FOR_FLOWS = {"filelock", "prefect", "psutil", "typer"}
 
 
 def write_model_folder(folder: Path, model: ServedModel, answers: pd.DataFrame, has_encoder: bool) -> None:
