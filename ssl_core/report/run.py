@@ -226,6 +226,8 @@ class TargetReport:
     def progress(self) -> list[Chart]:
         """The test error beside that on labels only, and whatever else changed."""
         charts, history = [], self.history
+        if not self.assessment.predictor.estimator.model_.uses_pseudo_labels:
+            history = history.drop(columns="n_labeled")  # its rise would suggest that they count
         for key in [key for key in history if key == "test_error" or history[key].nunique() > 1][:PROGRESS_CHARTS]:
             series = [Series("", history.index, history[key])]
             if key == "test_error":
