@@ -37,13 +37,16 @@ def test_stacked_files_with_their_labels_resume_from_the_runs_copies(project):
     assert "160 rows" in project.call("predict", "out", *arguments, "--out", "all.csv", "--trust", "saboteur").stdout
 
 
-def test_each_call_from_python_reads_the_database_anew(project):
+def test_each_call_from_python_starts_our_own_server_and_reads_the_database_anew(stored_project):
+    project = stored_project
     for n_given in (20, 30):
         with closing(sqlite3.connect("lab.db")) as database:
             assays(n_given).to_sql("assays", database, index=False, if_exists="replace")
         settings = {"data": "sqlite:///lab.db", "query": "SELECT * FROM assays", "target": "y", "method": "svr"}
         fill_in(settings | {"out": "out"})
         assert project.summary()["n_labeled"] == n_given
+    with closing(sqlite3.connect(".fewlabel/prefect/prefect.db")) as prefect:
+        assert prefect.execute("SELECT state_type FROM flow_run").fetchall() == [("COMPLETED",)] * 2
     project.call("predict", "out", "sqlite:///lab.db", "--query", "SELECT * FROM assays LIMIT 3", "--out", "three.csv")
     assert len(pd.read_csv("three.csv")) == 3
 
