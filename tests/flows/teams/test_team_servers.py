@@ -48,7 +48,7 @@ def test_an_outage_loses_nothing_and_no_password_shows(project, prefect, monkeyp
         assert sorted(point.step for point in project.mlflow.get_metric_history(run.info.run_id, "n_labeled")) == [
             *range(5)
         ]
-        assert len(list(Path("proxied").rglob("labeled.parquet"))) == 5
+        assert len(list(Path("proxied").rglob("iterations/*/labeled.parquet"))) == 5
         project.call("predict", f"models:/model-{port}@champion", "assays.csv", "--out", "x.csv", "--trust", "saboteur")
         project.call("dashboard", "--out", "out/site")
 
