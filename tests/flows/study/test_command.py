@@ -43,7 +43,7 @@ def test_a_study_survives_killed_workers_and_dask_gives_the_local_results(projec
     assert (first["run_id"] == local["run_id"]).tolist() == first["error"].notna().tolist()
     assert {"dataset", "method", "ratio", "seed", "error", "labels_only_error", "seconds"} <= set(local.dropna(axis=1))
     assert (local["max_error"] > local["error"]).all()
-    names = {file.name for file in Path("local").iterdir()}
+    names = {file.name for file in Path("local").glob("[!.]*")}
     assert {"report.html", "regression-scores-max_error.tex", "regression-error-by-ratio-1-large.pdf"} <= names
     assert all(map(OUR_NAMES.fullmatch, names))
 
