@@ -289,7 +289,7 @@ def _notes(typed: TypedTable, code: NumberCode, numbers: Array) -> Iterator[str]
     for values, columns in coded.items():
         yield f"Read {values} in {_some(columns)} as blank: a code for a missing value, far from the other values."
     if wild := [names[i] for i in numbers[(code.ends != [typed.lowest[numbers], typed.highest[numbers]]).any(axis=0)]]:
-        yield f"A few values of {_some(wild)} lie far beyond the rest, and count as its nearest value. Check them."
+        yield f"A few values of {_some(wild)} lie far beyond the others, so each counts as the nearest of those."
     if typed.hidden:
         yield (
             f"The unlabelled rows lack {_some([names[i] for i in typed.hidden])} more often than the labelled rows do, "
