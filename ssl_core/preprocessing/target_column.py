@@ -100,6 +100,8 @@ def _read_words(table: Table, name: str, task: Task | None, asked: bool) -> tupl
     decimal = cells.decimal_mark(plain) or values.attrs.get(cells.DECIMAL, ".")
     numbers, bounds = cells.parse_numbers(plain, decimal), np.where(cells.matches(text, "^[<≤]"), "<", no_bounds)
     bounds[cells.matches(text, "^[>≥]")] = ">"
+    if cells.is_duration(plain).sum() > cells.is_filled(plain).sum() / 2:
+        numbers = cells.parse_durations(plain)
     unread, measured = np.isnan(numbers) & cells.is_filled(text), np.where(bounds == "", numbers, np.nan)
     others = text.filter(unread | (bounds != ""))
     if task != "regression" and not _is_measured(measured, others, name in table.categories):

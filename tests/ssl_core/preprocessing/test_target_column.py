@@ -28,6 +28,7 @@ def choose(load):
         (["Spam", "spam ", "SPAM", "Spam", "ham"], "classification", [*["Spam"] * 4, "ham"]),
         ([1.5, "< 0.5", "≥9", 2, ""], "regression", [1.5, "<0.5", ">9.0", 2, None]),
         ([4.1, -999, 5.3, 9999, 4.8, -999], "regression", [4.1, None, 5.3, None, 4.8, None]),
+        ([f"1:{m:02}:30" for m in range(25)], "regression", [3630 + 60 * m for m in range(25)]),
         (["<=50K", ">50K"], "classification", ["<=50K", ">50K"]),
         ([1, 2, "3+"], "classification", ["1", "2", "3+"]),
     ],
