@@ -26,7 +26,7 @@ FEWEST_LABELS = 12
 OUTLYING, UNEXPLAINED, ABSURD = 4.0, 6.0, 20.0
 """In robust deviations: of the labels, of the stand-in's errors, and of the labels again."""
 SMALLEST_SLIP, LONELY = np.log(4), 8.0
-N_IMPUTATIONS = 8
+N_IMPUTATIONS, N_DRAWS = 8, 25
 N_PERIODS, DRIFT_LEVEL, MOST_DRIFT_ROWS = 20, 0.002, 2000
 SEEN_SHARE = 0.1
 
@@ -112,20 +112,20 @@ def impute_censored(X: Matrix, features: Features, target: Target) -> Array:
     return values
 
 
-def plausible_values(limits: Array, censoring: Array, expected: Array, n_draws: int = 25) -> Array:
+def plausible_values(limits: Array, censoring: Array, expected: Array, slope_doubt: float = 0.0) -> Array:
     """(n_draws, n_rows) equally likely values: the measured ones, and beyond each limit those of a normal error.
 
-    The error's deviation is the one under which all labels, censored ones included, are most likely.
+    The error's deviation is the one under which all labels, censored ones included, are most likely. No label checks
+    how far past a limit a row is expected, so the share `slope_doubt` of that distance adds to it.
     """
-    sides, values = censoring[censoring != 0], np.tile(limits, (n_draws, 1))
-    centres, shares = expected[censoring != 0], (np.arange(n_draws)[:, None] + 0.5) / n_draws
+    censored, values = censoring != 0, np.tile(limits, (N_DRAWS, 1))
+    sides, centres, shares = censoring[censored], expected[censored], (np.arange(N_DRAWS)[:, None] + 0.5) / N_DRAWS
+    depths = sides * (centres - limits[censored])
     lowest = 0.0 if limits.min() >= 0 and (limits[censoring < 0] > 0).all() else -np.inf
-    for _ in range(10):
-        deviation = np.sqrt(np.mean((values - expected) ** 2)) or 1.0
-        log_beyond = log_ndtr(sides * (centres - limits[censoring != 0]) / deviation)
-        values[:, censoring != 0] = np.maximum(
-            centres - sides * deviation * ndtri_exp(log_beyond + np.log(shares)), lowest
-        )
+    for doubt in [0.0] * 10 + [slope_doubt]:
+        deviations = np.hypot(np.sqrt(np.mean((values - expected) ** 2)) or 1.0, doubt * np.maximum(depths, 0))
+        beyond = -ndtri_exp(log_ndtr(depths / deviations) + np.log(shares))
+        values[:, censored] = np.maximum(centres + sides * deviations * beyond, lowest)
     return values
 
 

@@ -25,6 +25,7 @@ from ssl_core.utils.parallel import thread_map
 MOST_UNLABELED_ROWS = 50_000
 ENOUGH_HELD_OUT_ROWS = 10_000
 MOST_PROBE_ROWS = 1000
+SLOPE_DOUBT = 0.2
 FEW_CLASS_LABELS = 100
 """With fewer, the folds are drawn twice: the luck of one draw would hide a gain."""
 
@@ -197,7 +198,7 @@ def _trial(
     if target.classes is None:
         method, rivals = decision.decide(method), {name: decision.decide(of) for name, of in rivals.items()}
         if (censoring := regression_values(labels).censoring) is not None:
-            draws = plausible_values(truth, censoring, (method + rivals["labels_only"]) / 2)
+            draws = plausible_values(truth, censoring, (method + rivals["labels_only"]) / 2, SLOPE_DOUBT)
             truth = draws[np.random.default_rng(0).permutation(len(rows)) % len(draws), np.arange(len(rows))]
     return Trial(rows, units, truth, method, rivals, decision, members)
 
