@@ -25,7 +25,7 @@ from ssl_core.utils.parallel import thread_map
 MOST_UNLABELED_ROWS = 50_000
 ENOUGH_HELD_OUT_ROWS = 10_000
 MOST_PROBE_ROWS = 1000
-SLOPE_DOUBT = 0.2
+SLOPE_DOUBT = 0.15
 FEW_CLASS_LABELS = 100
 """With fewer, the folds are drawn twice: the luck of one draw would hide a gain."""
 
