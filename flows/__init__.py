@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import sys
 from urllib.request import getproxies
 
 # Both libraries read these on import, so this has to precede every module of ours.
@@ -38,7 +39,8 @@ if _proxies := getproxies():
 def spare_the_collector() -> None:
     """In a process of our own. The libraries make millions of objects on import, and hardly any garbage."""
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)  # or Python spends most of a second collecting them before it exits
+    # Or Python spends most of a second collecting them before it exits. PyTorch would report frozen ones as leaks.
+    atexit.register(lambda: None if "torch" in sys.modules else gc.freeze())
 
 
 if "FEWLABEL_SERVING" in os.environ:  # Prefect has started this process for a run of `fewlabel up`
