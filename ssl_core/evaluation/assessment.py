@@ -15,7 +15,14 @@ from ssl_core.evaluation.predictor import Predictor, trust_in
 from ssl_core.evaluation.scores import squared_errors
 from ssl_core.evaluation.splits import Split
 from ssl_core.evaluation.uncertainty import Circumstances, Confidence, Intervals, Novelty, nearest_distances
-from ssl_core.evaluation.validation import CrossValidation, Trial, cross_validate, run_experiment, transduced_answers
+from ssl_core.evaluation.validation import (
+    SLOPE_DOUBT,
+    CrossValidation,
+    Trial,
+    cross_validate,
+    run_experiment,
+    transduced_answers,
+)
 from ssl_core.evaluation.verdict import NO_DIFFERENCE, Verdict, gain_over, judge
 from ssl_core.loop import NEVER, Description, State
 from ssl_core.preprocessing.features import Features
@@ -238,6 +245,7 @@ def _sample(
     geometry, target, trial = problem.geometry, problem.target, validation.trial
     given, blank = np.flatnonzero(~np.isnan(target.values)), np.flatnonzero(np.isnan(target.values))
     truth = target.values[given]
+    doubts = SLOPE_DOUBT * np.abs(truth - problem.labels.values[given])
     truth[validation.positions] = trial.truth
     truth = truth[:, None] if target.classes is None else np.eye(len(target.classes))[truth.astype(int)]
     held_out = np.tile(truth.mean(axis=0), (len(given), 1))
@@ -246,7 +254,13 @@ def _sample(
     if len(withheld := problem.withheld):
         of_blank[np.searchsorted(blank, withheld), 0] = predictor.estimator.model_.predict(geometry.X[withheld])
     sample = means.Sample(
-        split.train[given], split.train[blank], truth, held_out, of_blank, geometry.folds.units(geometry.X, given)
+        split.train[given],
+        split.train[blank],
+        truth,
+        held_out,
+        of_blank,
+        geometry.folds.units(geometry.X, given),
+        doubts,
     )
     times = (
         geometry.folds.times is not None and max(geometry.folds.horizons[len(geometry.folds.horizons) * 9 // 10 :]) > 0

@@ -33,6 +33,7 @@ class Sample:
     truth, held_out : (n_labeled, n_outputs) the labels, and what the model made of their rows without seeing them.
     answers : (n_blank, n_outputs) the model's.
     units : (n_labeled,) shared by labels that are no independent evidence.
+    doubts : (n_labeled,) for censored labels, a deviation by which all of them may be off together.
     weights : (n_labeled,) how many blank rows each label stands for, if not equally many.
     is_valid : False if the labels cannot be made to stand for the blank rows.
     differing : the columns in which the labelled rows are no fair sample, or None if they are one.
@@ -44,6 +45,7 @@ class Sample:
     held_out: Array
     answers: Array
     units: Array
+    doubts: Array | None = None
     weights: Array | None = None
     is_valid: bool = True
     differing: tuple[str, ...] | None = None
@@ -103,13 +105,17 @@ class Sample:
         )
         has_classes, share = truth.shape[1] > 1, len(blank) / n_rows
 
+        doubt = 0.0 if self.doubts is None else self.doubts[labeled].mean()
+
         def interval(output: int, reliance: float) -> Array:
             errors = truth[:, output] - reliance * self.held_out[labeled, output]
             bias = np.mean(weights * errors)
             mean = truth[:, output].sum() / n_rows + share * (reliance * self.answers[blank, output].mean() + bias)
             variance, freedom = variance_of_mean(weights * (errors - bias), self.units[labeled])
             variance += has_classes / len(labeled) ** 2  # a run of right answers does not prove that none is wrong
-            ends = mean + np.array([0, -1, 1]) * stdtrit(freedom, (1 + level) / 2) * np.sqrt(share * variance)
+            ends = mean + np.array([0, -1, 1]) * stdtrit(freedom, (1 + level) / 2) * np.sqrt(
+                share * variance + doubt**2
+            )
             return np.clip(ends, 0, 1) if has_classes else ends
 
         table[:] = [[*interval(output, relied), *interval(output, 0.0)[1:]] for output, relied in enumerate(reliance)]

@@ -54,4 +54,5 @@ def test_limits_are_learnt_from_without_bias(sign):
     censored = rows[:150][beyond[:150]]
     assert (censored["upper" if sign == "<" else "lower"] == limit).all()
     assert censored["prediction"].between(censored["lower"], censored["upper"]).all()
-    assert result.mean()["mean"].item() == pytest.approx(y.mean(), abs=0.15)
+    mean = result.mean().iloc[0]
+    assert y.mean() - 0.5 < mean["lower"] < y.mean() < mean["upper"] < y.mean() + 0.5
