@@ -17,7 +17,7 @@ from ssl_core.evaluation.means import COLUMNS
 from ssl_core.io.frames import is_frame
 from ssl_core.io.names import unique_names
 from ssl_core.io.sources import open_data
-from ssl_core.io.writing import joined
+from ssl_core.io.writing import FILE_COLUMN, joined
 from ssl_core.persistence.archive import save_model
 from ssl_core.preprocessing.columns import LeftOut
 from ssl_core.serving import ServedModel, side_by_side
@@ -148,5 +148,7 @@ def _rows_to_label(inputs: Inputs, assessment: Assessment) -> pd.DataFrame:
     names = [of.name for of in columns if of.kind == "identifier" and of.left_out != LeftOut.EARLIER_ANSWER]
     expected = assessment.answers.iloc[rows].filter(["prediction", "lower", "upper", "confidence"])
     ours = pd.DataFrame({"label_next": ranks.to_numpy(int), "row": table.rows[rows]}, rows)
+    if table.files is not None:
+        ours[FILE_COLUMN] = table.files[rows]
     own = table.frame[names].iloc[rows].set_axis(unique_names(names, [*ours, *expected]), axis=1)
     return pd.concat([ours, own, expected], axis=1).reset_index(drop=True)
