@@ -26,7 +26,7 @@ from ssl_core.preprocessing.features import Features
 from ssl_core.registry import method
 from ssl_core.utils.arrays import Array, Matrix
 
-N_REPEATS, MOST_LABELS_FOR_REPEATS, CO_EM_FOLDS = 3, 300, (3, 5)
+N_REPEATS, MOST_LABELS_FOR_REPEATS, CO_EM_FOLDS = 3, 200, (3, 5)
 MOST_LABELS_FOR_A_STUDENT = 2000
 ACCEPTED_SHARE = 0.9
 STUDENT = "kernel on inferred labels"
@@ -73,7 +73,7 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
     members: Sequence[BaseEstimator] | None = None
 
     text_encoding = "all"
-    prior = Prior(shrinkage=50.0, typical=np.mean, least_evidence=2.0)
+    prior = Prior(shrinkage=35.0, typical=np.mean, least_evidence=2.0)
 
     def prepare(self, X: Matrix, features: Features) -> CommitteeGeometry:
         geometry = self._geometry(X, features, with_text_members(CLASSIFIERS, features, has_classes=True))
@@ -100,7 +100,7 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
         if "pseudo_labels" not in state.arrays:
             return members
         labels = state.labels[None, state.arrays["candidates"]] if final else state.arrays["pseudo_labels"]
-        return [*members, Member(STUDENT, components, Student(labels), Source.PSEUDO_LABELS)]
+        return [*members, Member(STUDENT, components, Student(labels), Source.PSEUDO_LABELS, prior=2.0)]
 
     def _pseudo_label(self, validation: Validation, scores: Array) -> State:
         state, rows = validation.state, validation.state.arrays["candidates"]

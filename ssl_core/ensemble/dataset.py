@@ -9,7 +9,7 @@ from ssl_core.models.graph.weights import distinct_rows
 from ssl_core.preprocessing.features import Features
 from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 
-MERGED_FOLDS, LEAST_KEPT_BY_MERGING = 5, 0.75
+MERGED_FOLDS, LEAST_KEPT_BY_MERGING = 5, 0.65
 FEWEST_DISTINCT_ROWS = 10
 
 
@@ -57,12 +57,12 @@ class Dataset:
         everything = np.ones((1, len(self.y)), bool)
         return replace(self, train=everything, held_out=~everything)
 
-    def merged(self) -> tuple[Self, Array]:
+    def merged(self, n_folds: int = MERGED_FOLDS) -> tuple[Self, Array]:
         """Fewer folds for costly work, and the one that stands in for each of ours. It sees no more than ours does.
 
         Folds stay apart if merging would take away much of their training, as it does when they run forward in time.
         """
-        stand_ins = np.arange(len(self.train)) % MERGED_FOLDS
+        stand_ins = np.arange(len(self.train)) % n_folds
         merging = [stand_ins == number for number in np.unique(stand_ins)]
         train = np.array([self.train[folds].all(axis=0) for folds in merging])
         if (train.sum(axis=1)[stand_ins] < LEAST_KEPT_BY_MERGING * self.train.sum(axis=1)).any():

@@ -17,6 +17,8 @@ TIES_AT_A_LIMIT = 3
 """So many labels at the very least or greatest value show a floor or a ceiling, such as zero sales."""
 KNEE, USUAL_SHARPNESS = 0.05, 1.3
 SHARPNESSES, OFFSET_FACTORS = np.geomspace(0.1, 15, 50), np.linspace(0.4, 2, 17)
+RARE_SHARE = 0.3
+"""Of an even share."""
 MOST_CALIBRATION_ROWS, MOST_CALIBRATION_CELLS = 3000, 100_000
 
 
@@ -47,7 +49,9 @@ class Rescaling:
 @stored("softmax_link")
 @dataclass(frozen=True)
 class Softmax:
-    """Log-probabilities are `offsets` plus `sharpness` times the evidence. An unfamiliar row gets the priors.
+    """Log-probabilities are `offsets` plus `sharpness` times the evidence.
+
+    On an unfamiliar row they tend to even odds, and so keep their order, except that a rare class stays unlikely.
 
     Attributes
     ----------
@@ -65,7 +69,7 @@ class Softmax:
 
     def answer(self, scores: Array, X: Matrix | None = None) -> Array:
         trust = 1.0 if X is None or self.familiarity is None else self.familiarity.of(X)[:, None]
-        usual = 0.0 if self.priors is None else np.log(self.priors)
+        usual = 0.0 if self.priors is None else np.log(np.minimum(self.priors * len(self.priors) / RARE_SHARE, 1))
         return softmax(usual + trust * (self.sharpness * _evidence(scores, self.priors) + self.offsets - usual))
 
 

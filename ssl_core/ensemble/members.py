@@ -32,12 +32,10 @@ REGRESSORS = (
 
 CLASSIFIERS = (
     Member("extra trees", rows.fullest_columns, ExtraTrees()),
-    Member("kernel", rows.scaled, KernelRidge()),
+    Member("kernel", rows.scaled, KernelRidge(), prior=0.5),
     Member("kernel on relevant features", rows.scaled, RelevanceKernel()),
-    Member("smooth kernel", rows.compressed, KernelRidge(0.7, 0.3), prior=1.5),
-    Member("kernel on ranks", rows.ranks, KernelRidge(1.0, 0.1)),
-    Member("linear", rows.compressed, Logistic(30.0)),
-    Member("linear on ranks", rows.ranks, Logistic()),
+    Member("smooth kernel", rows.compressed, KernelRidge(0.7, 0.3), prior=0.7),
+    Member("linear", rows.compressed, Logistic(30.0), prior=0.7),
     Member("kernel on all features", rows.wide_rows, KernelRidge()),
     Member("linear on all features", rows.wide_rows, Logistic()),
     Member("linear on the spectrum's slope", Spectrum(1, corrected=True, n_components=20), Logistic(0.5)),

@@ -139,7 +139,7 @@ class CommitteeMethod(Method[CommitteeGeometry]):
             return (weights[:, index] * scores.T).T
 
         weights, is_new = arrays["weights"][:-1][folds], np.array([member.name in fits for member in members])
-        parts = thread_map(weighted_scores, np.flatnonzero(is_new & weights.any(axis=0)))
+        parts = thread_map(weighted_scores, np.flatnonzero(is_new & weights.any(axis=0)).tolist())
         if "scores" in arrays:
             parts.append((weights[:, ~is_new].sum(axis=1) * arrays["scores"].T).T)
         scores = np.sum(parts, axis=0)

@@ -15,7 +15,7 @@ from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array
 from ssl_core.utils.parallel import thread_map
 
-MOST_TUNING_ROWS = 400
+MOST_TUNING_ROWS, MANY_LABELS, TUNINGS_OF_MANY_LABELS = 400, 250, 3
 MOST_LANDMARKS = 1500
 """Beyond these many labels, each fit takes a sample of its own, and the cost stops growing."""
 POWERS = np.linspace(-0.45, 2.45, 30)
@@ -32,7 +32,9 @@ class Process(GaussianProcess):
     """It is tuned within each fold, or its held-out answers would flatter it. The final model averages the tunings."""
 
     def fit(self, data: Dataset, tuned: Tuned) -> Fits:
-        observations, (merged, stand_ins) = Observations(data.X, data.y, data.weights, data.groups), data.merged()
+        observations = Observations(data.X, data.y, data.weights, data.groups)
+        n_tunings = MERGED_FOLDS if len(data.y) < MANY_LABELS else TUNINGS_OF_MANY_LABELS
+        merged, stand_ins = data.merged(n_tunings)
 
         def shuffled(train: Array, number: int) -> Array:
             return np.random.default_rng([data.seed, number]).permutation(np.flatnonzero(train))
@@ -49,7 +51,7 @@ class Process(GaussianProcess):
 
         vectors = tuned["vectors"] if tuned else np.array(thread_map(tune, range(len(merged.train))))
         models = thread_map(condition, range(len(vectors if tuned else stand_ins)))
-        return Fits(models, tuned={"vectors": vectors[-MERGED_FOLDS:]})  # forward in time, the last have seen most
+        return Fits(models, tuned={"vectors": vectors[-n_tunings:]})  # forward in time, the last have seen most
 
 
 class Networks:

@@ -13,7 +13,7 @@ from ssl_core.utils.arrays import Array, at_most
 N_DRAWS, MOST_ROWS = 24, 5000
 WILD_ERROR = 6.0
 """A measurement that all members miss by this many times the usual error counts half, and none counts without bound."""
-LEAST_WEIGHT = 0.02
+LEAST_WEIGHT = 0.03
 """A member with less is dropped: it would cost as much as any other to ask."""
 
 
@@ -43,7 +43,7 @@ class Stack:
     rows : (n_rows,) the labelled rows that were held out.
     products : (n_rows, n_members, n_members) of the members' errors on each, averaged over repeated folds.
     counts : (n_rows,) how much each counts.
-    draws : (n_draws, n_rows) Bayesian bootstraps. Weights are averaged over them, as close members trade places.
+    draws : (n_draws, n_rows) Bayesian bootstraps of whole groups. The weights are averaged over them.
     """
 
     rows: Array
@@ -61,7 +61,8 @@ class Stack:
         errors = (held_out[:, kept] - data.y[row_of[kept]]).reshape(len(held_out), len(kept), -1).swapaxes(0, 1)
         products, place = np.zeros((len(rows), len(held_out), len(held_out))), np.searchsorted(rows, row_of[kept])
         np.add.at(products, place, errors @ errors.mT / np.bincount(place)[place, None, None])
-        draws = np.random.default_rng(data.seed).exponential(size=(N_DRAWS, len(data.y)))[:, data.replicates[rows]]
+        units = data.replicates if data.groups is None else np.unique(data.groups, return_inverse=True)[1]
+        draws = np.random.default_rng(data.seed).exponential(size=(N_DRAWS, len(data.y)))[:, units[rows]]
         if data.y.ndim == 1:  # by the first member alone, so that later ones cannot change the labels-only weights
             sizes = products[:, 0, 0]
             products /= (1 + sizes / (WILD_ERROR**2 * 2 * (np.median(sizes) or np.inf)))[:, None, None]

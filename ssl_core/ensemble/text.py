@@ -102,8 +102,8 @@ def find_views(sample: Sample, given: ViewIndices | None) -> Views | None:
 
 def two_view_members(views: Views) -> list[Member]:
     return [
-        Member("co-EM naive Bayes", unchanged, CoEM(CoEMNaiveBayes(), views), Source.ALL_ROWS),
-        Member("co-EM SVM", unchanged, CoEM(CoEMSVM(), views), Source.ALL_ROWS),
+        Member("co-EM naive Bayes", unchanged, CoEM(CoEMNaiveBayes(), views), Source.ALL_ROWS, prior=3.0),
+        Member("co-EM SVM", unchanged, CoEM(CoEMSVM(), views), Source.ALL_ROWS, prior=3.0),
     ]
 
 

@@ -18,7 +18,7 @@ from ssl_core.models.linear import one_hot
 from ssl_core.preprocessing.pipeline import transform
 from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 
-MOST_SAMPLE_ROWS, MOST_SAMPLE_CELLS = 10_000, 10_000_000
+MOST_SAMPLE_ROWS, MOST_SAMPLE_CELLS = 6000, 10_000_000
 HELD_OUT = "held out"
 
 

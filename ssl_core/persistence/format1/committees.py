@@ -41,8 +41,9 @@ def _class_committee(names: Any, trust: Any, seated: Any, familiarity: Any, view
     sources = np.where(trust["supervised"], Source.LABELS, Source.ALL_ROWS).tolist()
     if names[-1].startswith("student"):
         sources[-1] = Source.PSEUDO_LABELS.value
-    weights, link = trust["weights"].tolist(), Softmax(trust["sharpness"], np.zeros(1), None, familiarity)
-    return Committee(*(dict(zip(names, each, strict=True)) for each in (weights, sources)), seated, link, views=views)
+    weights = dict(zip(names, trust["weights"].tolist(), strict=True))
+    link = Softmax(trust["sharpness"], np.zeros(1), None, familiarity)
+    return Committee(weights, dict(zip(names, sources, strict=True)), seated, link, views=views)
 
 
 TYPES: dict[str, Any] = {
