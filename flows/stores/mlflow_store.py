@@ -169,6 +169,8 @@ def _migrate_sqlite(database: Path, ours: bool) -> None:
             _upgrade(draft)
             with closing(sqlite3.connect(draft)) as connection:
                 connection.execute("PRAGMA journal_mode=WAL")  # so that readers do not block a run
+            for journal in ("wal", "shm"):  # of a database that someone has deleted
+                database.with_name(f"{database.name}-{journal}").unlink(missing_ok=True)
             draft.replace(database)
         finally:
             draft.unlink(missing_ok=True)

@@ -21,6 +21,8 @@ def migrate_store() -> None:
     folder = home() / "prefect"
     stamp = folder / "migrated-by"
     with lock("prefect-store"):
+        if not (folder / "prefect.db").exists():
+            stamp.unlink(missing_ok=True)
         if stamp.exists() and stamp.read_text() == version("prefect"):
             return
         folder.mkdir(exist_ok=True)

@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+from importlib.metadata import version
 from pathlib import Path, PureWindowsPath
 
 import pytest
@@ -14,7 +15,8 @@ ODD = "проект #1 a%20b $HOME"
 
 
 def test_a_run_behind_a_proxy_in_an_odd_folder_on_an_old_console(bare_project, monkeypatch):
-    Path(ODD).mkdir()
+    Path(ODD, "home/prefect").mkdir(parents=True)
+    Path(ODD, "home/prefect/migrated-by").write_text(version("prefect"))  # of a database that was deleted
     Path("assays.csv").rename(data := Path(ODD, f"{ODD}.csv"))
     for name in ("pyproject.toml", "uv.lock"):
         Path(name).write_text("# private")
