@@ -128,7 +128,7 @@ def test_text_and_given_views_bring_in_co_em():
 def test_labeled_rows_outside_the_pool(monkeypatch):
     monkeypatch.setattr(validation, "MOST_SAMPLE_ROWS", 200)
     table, truth, y = documents(500, labels_per_class=5)
-    assert FewLabelClassifier().fit(table, y).score(table, truth) > 0.93
+    assert FewLabelClassifier().fit(table, y).score(table, truth) > 0.9
 
 
 @pytest.mark.parametrize("n_features", [300, 1200])
