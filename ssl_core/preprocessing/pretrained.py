@@ -103,7 +103,7 @@ def _open_cache(revision: str) -> sqlite3.Connection:
 
 def _prepare_imports() -> None:
     if find_spec("sentence_transformers") is None:
-        raise InputError("A pretrained encoder needs the text extra. Install it with: pip install 'fewlabel[text]'")
+        raise InputError("A pretrained encoder needs the text extra. In fewlabel's folder: pip install '.[text]'")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 

@@ -46,7 +46,7 @@ def open_database(url: str, query: str | None) -> Source:
         blocks = list(_fetch(url, query, headings))
         return Source(lambda: iter(blocks), [], headings, ".", format=Format.DATABASE)
     except ImportError as error:
-        fault = f"Its driver is not installed ({error.name}). For PostgreSQL, install fewlabel[postgres]."
+        fault = f"Its driver is not installed ({error.name}). For PostgreSQL, install the postgres extra."
     except sqlalchemy.exc.NoSuchModuleError:
         fault = "It is no database that SQLAlchemy knows. If it is a file, download it first."
     except Exception as error:  # each driver has errors of its own
