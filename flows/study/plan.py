@@ -39,7 +39,7 @@ def plan_study(file: Path) -> Plan:
         for dataset, variant in _pair(datasets, variants)
         for split in product(settings.ratios, settings.seeds, folds)
     ]
-    return Plan(settings, [file, *(Path(table.data) for table in tables)], datasets, cells)
+    return Plan(settings, [file, *(Path(table.sources[0]) for table in tables)], datasets, cells)
 
 
 def _read(table: RunSettings, variants: list[Variant]) -> Dataset:

@@ -135,7 +135,7 @@ def load_study(file: Path) -> tuple[StudySettings, list[RunSettings]]:
     """The study, and the settings of each of its tables."""
     study = validate(StudySettings, {"name": file.stem} | read_yaml(file), source=file.name)
     tables = [_table_settings(entry, file, number) for number, entry in enumerate(study.datasets, 1)]
-    stems = Counter(Path(table.data).stem for table in tables if not table.name)
+    stems = Counter(Path(table.sources[0]).stem for table in tables if not table.name)
     tables = [table.model_copy(update={"name": table.name or _default_name(table, stems)}) for table in tables]
     _require_distinct(f"data sets of {file.name}", [table.job for table in tables])
     return study, tables
@@ -153,7 +153,7 @@ def _table_settings(entry: Mapping[str, Any], file: Path, number: int) -> RunSet
 
 def _default_name(table: RunSettings, stems: Counter[str]) -> str:
     """The file's, with more of what sets it apart if the study has another file of that name."""
-    path = Path(table.data)
+    path = Path(table.sources[0])
     if stems[path.stem] == 1:
         return path.stem
     return " ".join(filter(None, [f"{path.parent.name}/{path.name}", table.sheet, *table.targets]))

@@ -208,9 +208,8 @@ class LabeledKFold(BaseCrossValidator):
         labeled, unlabeled = np.flatnonzero(labels.notna()), np.flatnonzero(labels.isna())
         given = labels.dropna().infer_objects()
         stratify = _look_like_classes(given) if self.stratify is None else self.stratify
-        folds = FoldMaker(
-            *(None if column is None else np.asarray(column) for column in (groups, self.times))
-        ).require_split(
+        groups, times = (None if column is None else np.asarray(column) for column in (groups, self.times))
+        folds = FoldMaker(groups, times).require_split(
             sparse.csr_array(X, dtype=float)
             if sparse.issparse(X)
             else pd.DataFrame(as_pandas(X) if is_frame(X) else X),

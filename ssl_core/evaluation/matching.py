@@ -160,7 +160,7 @@ class _Rows:
 
 def _by_clumps(rows: _Rows, labeled: Array) -> FoldMaker | None:
     """Clumps may nest, as scans do in samples and samples in districts, so a second round looks beyond the first's."""
-    units, spaces = np.arange(len(rows.labels)), []
+    units, spaces = np.arange(len(rows.labels)), list[tuple[int | str, ...]]()
     everything, along = rows.to_labels(()), {column: rows.to_labels((column,)) for column in rows.promising_columns}
     while len(spaces) < N_ROUNDS and (space := _telling_space(rows, everything, along, units)) is not None:
         clusters = _matching_clusters(rows, space, sum(map(along.get, space)) if space else everything)  # type: ignore[arg-type]
@@ -207,7 +207,7 @@ def _telling_space(
 def _separation(held_out: Array, blank: Array) -> float:
     """The chance that a blank row's distance is the larger one, with a tie as a half."""
     ordered = np.sort(held_out)
-    return float(np.mean([np.searchsorted(ordered, blank, side) for side in ("left", "right")]) / len(ordered))  # type: ignore[call-overload]
+    return float(np.mean([np.searchsorted(ordered, blank, side) for side in ("left", "right")]) / len(ordered))
 
 
 def _is_clear(held_out: Array, blank: Array, units: Array) -> bool:

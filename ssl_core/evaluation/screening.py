@@ -25,7 +25,7 @@ PENALTIES = (30.0, 3.0, 0.3, 0.03, 0.003)
 FEWEST_LABELS = 12
 OUTLYING, UNEXPLAINED, ABSURD = 4.0, 6.0, 20.0
 """In robust deviations: of the labels, of the stand-in's errors, and of the labels again."""
-SMALLEST_SLIP, LONELY = np.log(4), 8.0
+SMALLEST_SLIP, LONELY = np.log(3), 8.0
 N_IMPUTATIONS, N_DRAWS = 8, 25
 N_PERIODS, DRIFT_LEVEL, MOST_DRIFT_ROWS = 20, 0.002, 2000
 SEEN_SHARE = 0.1
@@ -77,18 +77,21 @@ def find_slips(X: Matrix, features: Features, y: Array) -> Array:
     scaled = np.log(np.maximum(values, 0) + (bottom / 2 or middle / 10)) if is_amount else values
     expected = StandIn.of(X[rows], features).held_out(scaled, ~outlying)
     errors = np.abs(scaled - expected)
-    suspects = outlying & (errors > UNEXPLAINED * np.quantile(errors[~outlying], 0.8) / ndtri(0.9))
+    usual = np.quantile(errors[~outlying & (expected >= np.median(expected[~outlying]))], 0.8) / ndtri(0.9)
     if is_amount:
-        suspects &= np.where(distances > 0, errors > SMALLEST_SLIP, distances < -ABSURD)
-    for side in (-1, 1):
-        suspects &= ~_foreseen(side * distances, side * expected)
-    return rows[suspects]
+        outlying &= np.where(distances > 0, errors > SMALLEST_SLIP, distances < -ABSURD)
+    else:
+        outlying &= np.abs(distances) > UNEXPLAINED
+    foreseen = _foreseen(distances, expected) | _foreseen(-distances, -expected)
+    slips = outlying & ~foreseen & (errors > UNEXPLAINED * usual)
+    # Where several labels have slipped, it takes less to believe it of another.
+    return rows[outlying & (errors > UNEXPLAINED / 2 * usual) if slips.sum() > 1 else slips]
 
 
 def _foreseen(distances: Array, expected: Array) -> Array:
     """The largest labels, if most of them are on the rows where the largest were expected. Slips fall anywhere."""
     extreme = distances > OUTLYING
-    foreseen = extreme & (expected >= np.sort(expected)[-min(2 * extreme.sum() + 1, len(expected))])
+    foreseen = extreme & (expected >= np.sort(expected)[-min(2 * int(extreme.sum()) + 1, len(expected))])
     alone = distances > LONELY * max(np.sort(distances)[-2], 1)
     return foreseen & ~alone & (foreseen.sum() > 0.6 * extreme.sum())
 

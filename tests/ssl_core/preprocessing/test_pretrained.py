@@ -67,7 +67,7 @@ def test_the_real_encoder(tmp_path, monkeypatch):
 
 def test_without_the_extra_the_message_names_it(monkeypatch):
     monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"fewlabel\[text\]"):
+    with pytest.raises(InputError, match="text extra"):
         FewLabelClassifier(encoder=SUGGESTED).fit(TABLE[["text"]], TABLE["kind"])
 
 
