@@ -60,7 +60,7 @@ def _stop(*_: object) -> None:
 
 def _checked_settings(params_files: list[Path]) -> list[RunSettings]:
     all_settings = [with_fixed_out_folder(load_settings(file)) for file in params_files]
-    for key, values in [("name", [of.job for of in all_settings]), ("out", [of.out for of in all_settings])]:
+    for key, values in {"name": [of.job for of in all_settings], "out": [str(of.out) for of in all_settings]}.items():
         for value, count in Counter(values).items():
             if count > 1:
                 raise InputError(f"{count} params files have the {key} {value!r}. Give each its own `{key}:`.")

@@ -22,8 +22,9 @@ def migrate_database() -> None:
 def is_generated_name(name: str) -> bool:
     """Prefect does not record whether a person named a run. Its own names are a word and an animal, from coolname."""
     word, _, animal = name.partition("-")
-    words = {word for listed in word_lists.values() for word in listed.get("words", [])}
-    animals = [word_lists[kind] for kind in word_lists["subj"]["lists"]]
+    lists: dict[str, Any] = word_lists
+    words = {word for listed in lists.values() for word in listed.get("words", [])}
+    animals = [lists[kind] for kind in lists["subj"]["lists"]]
     return word in words and any(animal in listed.get("words", []) for listed in animals)
 
 

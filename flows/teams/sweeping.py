@@ -12,7 +12,7 @@ from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowFilter, FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.exceptions import ObjectNotFound
-from prefect.states import Cancelled, Crashed
+from prefect.states import Cancelled, Crashed, State
 
 from flows.pipeline import liveness, tags
 from flows.stores.children import WINDOWS, is_running
@@ -68,7 +68,7 @@ def end_flow_run(prefect: SyncPrefectClient, flow_run_id: str | None) -> str:
     flow_run = _read_flow_run(prefect, flow_run_id)
     cancelled = flow_run is not None and _is_cancelled(flow_run)
     if flow_run and flow_run.state_type in ("PENDING", "RUNNING", "CANCELLING"):
-        state = Cancelled(message=CANCELLED) if cancelled else Crashed(message=KILLED)
+        state: State[None] = Cancelled(message=CANCELLED) if cancelled else Crashed(message=KILLED)
         prefect.set_flow_run_state(flow_run.id, state, force=True)
     return CANCELLED if cancelled else KILLED
 
