@@ -30,10 +30,10 @@ lazy from prefect.client.orchestration import SyncPrefectClient
 lazy from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 lazy from prefect.states import Cancelling, Scheduled
 
-from flows.pipeline import tags
+from flows.commands.model_sources import open_model
 from flows.pipeline.liveness import owning_process
-from flows.pipeline.model_sources import open_model
 from flows.pipeline.out_folder import OutFolder, output_names
+from flows.stores import tags
 from flows.stores.mlflow_store import Store
 
 JOBS = {"assay": ("regression", "svr", {}), "kind": ("classification", "gaussian_em", {"max_iter": 2})}

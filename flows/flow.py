@@ -9,13 +9,13 @@ from prefect.settings import get_current_settings
 from prefect.states import Completed
 
 from flows import progress
-from flows.pipeline import tags
 from flows.pipeline.destination import Destination
 from flows.pipeline.inputs import forget_reading
 from flows.pipeline.ledger import Ledger
 from flows.pipeline.out_folder import OutFolder
 from flows.pipeline.request import name_flow_run, requested_settings
 from flows.settings import RunSettings
+from flows.stores import tags
 from flows.stores.mlflow_store import Store
 from flows.stores.prefect_server import standby
 from flows.stores.session import session

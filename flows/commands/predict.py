@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from flows.cluster import open_workers
+from flows.commands.model_sources import open_model
 from flows.pipeline.inputs import read_table
-from flows.pipeline.model_sources import open_model
 from flows.pipeline.out_folder import OutFolder
 from flows.settings import RunSettings
 from ssl_core.errors import InputError

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from flows import progress
-from flows.pipeline import tags
 from flows.pipeline.out_folder import DEFAULT_PARENT, OutFolder, output_names
 from flows.settings import RunSettings
+from flows.stores import tags
 from flows.stores.mlflow_store import Store
 from flows.stores.prefect_server import standby
 from flows.stores.session import session

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from flows.pipeline import tags
+from flows.stores import tags
 from flows.stores.mlflow_store import Store
 from flows.teams.history import PastRun, worth_resuming
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from flows.pipeline import tags
 from flows.pipeline.liveness import Status
+from flows.stores import tags
 from flows.stores.mlflow_store import CHAMPION, Store
 from flows.teams.history import PastRun
 from ssl_core.report.charts import Chart, Series, chart

@@ -11,8 +11,9 @@ from pathlib import Path
 from mlflow import MlflowException
 
 from flows.dashboard.jobs import Job, read_champions, read_jobs
-from flows.pipeline import out_folder, tags
+from flows.pipeline import out_folder
 from flows.pipeline.liveness import Status
+from flows.stores import tags
 from flows.stores.home import Ports, local_url
 from flows.stores.mlflow_store import Store
 from flows.teams.history import PastRun, worth_resuming

@@ -5,10 +5,10 @@ from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 
-from flows.pipeline import tags
 from flows.pipeline.ledger import Ledger
 from flows.pipeline.out_folder import DEFAULT_PARENT, OutFolder
 from flows.settings import RunSettings
+from flows.stores import tags
 from flows.stores.home import project_folder
 
 

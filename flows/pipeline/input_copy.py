@@ -3,9 +3,9 @@
 import tempfile
 from pathlib import Path
 
-from flows.pipeline import tags
 from flows.pipeline.inputs import file_stamp, read_table
 from flows.pipeline.ledger import Ledger
+from flows.stores import tags
 from ssl_core.errors import InputError
 from ssl_core.io.copies import load_table, save_table
 from ssl_core.io.sources import open_data

@@ -15,12 +15,13 @@ from typing import Any, Self
 import pandas as pd
 from mlflow.entities import Run
 
-from flows.pipeline import liveness, tags
+from flows.pipeline import liveness
 from flows.pipeline.out_folder import SUMMARY
 from flows.pipeline.record import Record
-from flows.pipeline.tags import INPUT, ITERATIONS
 from flows.settings import RunSettings
+from flows.stores import tags
 from flows.stores.mlflow_store import Store
+from flows.stores.tags import INPUT, ITERATIONS
 from ssl_core.errors import LISTED_NAMES, DamagedFileError, InputError, unknown_name
 lazy from ssl_core.persistence.archive import save_model
 lazy from ssl_core.stages import Checkpoint, load_checkpoint

@@ -5,8 +5,8 @@ import string
 
 from prefect.artifacts import create_link_artifact, create_markdown_artifact
 
-from flows.pipeline import tags
 from flows.pipeline.record import Record
+from flows.stores import tags
 from flows.stores.prefect_server import flow_run_url
 lazy from ssl_core.summary import Summary, summaries
 

@@ -17,7 +17,7 @@ import psutil
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
-from flows.pipeline import tags
+from flows.stores import tags
 from flows.stores.children import is_running
 
 HEARTBEAT_SECONDS = 20

@@ -12,7 +12,8 @@ from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from flows import progress
-from flows.pipeline import liveness, tags
+from flows.pipeline import liveness
+from flows.stores import tags
 from flows.stores.addresses import without_credentials
 from flows.stores.home import lock
 from flows.stores.mlflow_store import Store

@@ -18,13 +18,14 @@ from prefect.client.schemas.objects import TaskRun
 from prefect.exceptions import TerminationSignal
 from prefect.utilities.annotations import opaque
 
-from flows.pipeline import out_folder, tags
+from flows.pipeline import out_folder
 from flows.pipeline.input_copy import read_and_copy, read_copy
 from flows.pipeline.inputs import inputs_of
 from flows.pipeline.labeled_sets import labeled_set
 from flows.pipeline.ledger import Ledger
 from flows.pipeline.model_folder import write_model_folder
 from flows.pipeline.out_folder import OutFolder
+from flows.stores import tags
 from flows.stores.prefect_server import expect_record
 from ssl_core.errors import InputError
 from ssl_core.io.cells import DECIMAL

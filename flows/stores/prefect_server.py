@@ -35,7 +35,8 @@ PRIVATE_SETTINGS = {
     **{f"PREFECT_SERVER_SERVICES_{service}_ENABLED": "false" for service in IDLE_SERVICES.split()},
 }
 
-_expected_task_runs: set[UUID] = set()
+_expected_task_runs: dict[str | None, set[UUID]] = {}
+"""By the address of each private server that is up."""
 
 
 def standby(port: int = 0, overrides: Mapping[str, str] = PRIVATE_SETTINGS) -> AbstractContextManager[Child]:
@@ -82,13 +83,15 @@ def prefect_api(process: Child) -> Iterator[None]:
     if not private:
         process.kill()
     url = start(process) if private else configured or f"{local_url(Ports.remembered().prefect)}/api"
+    if private:
+        _expected_task_runs[url] = set()
     with using_api(url, SECRET if private else None):
         try:
             yield
         finally:
             send_pending_records(RECORDING_TIMEOUT_SECONDS)
             if private:
-                _await_task_records()
+                _await_task_records(_expected_task_runs.pop(url))
 
 
 @contextmanager
@@ -113,18 +116,18 @@ def flow_run_url(flow_run_id: str) -> str:
 
 def expect_record(task_run_id: UUID) -> None:
     """Keep a private server up until this task run's final state is in its store."""
-    _expected_task_runs.add(task_run_id)
+    _expected_task_runs.get(settings.get_current_settings().api.url, set()).add(task_run_id)
 
 
-def _await_task_records() -> None:
+def _await_task_records(expected: set[UUID]) -> None:
     """Task states travel as events, and a server that is stopped at once loses the last of them."""
     deadline = time.monotonic() + RECORDING_TIMEOUT_SECONDS
     with get_client(sync_client=True) as client:
-        while _expected_task_runs and time.monotonic() < deadline:
-            page = TaskRunFilter(id=TaskRunFilterId(any_=list(_expected_task_runs)[:200]))
+        while expected and time.monotonic() < deadline:
+            page = TaskRunFilter(id=TaskRunFilterId(any_=list(expected)[:200]))
             final = {
                 run.id for run in client.read_task_runs(task_run_filter=page) if run.state and run.state.is_final()
             }
-            _expected_task_runs.difference_update(final)
+            expected -= final
             if not final:
                 time.sleep(0.05)

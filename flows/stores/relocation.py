@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from flows.pipeline import tags
+from flows.stores import tags
 from flows.stores.home import DEFAULT_HOME, home
 
 LOCATIONS = {

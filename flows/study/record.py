@@ -13,8 +13,9 @@ import numpy as np
 from mlflow import MlflowException
 from prefect import get_client
 
-from flows.pipeline import liveness, tags
+from flows.pipeline import liveness
 from flows.pipeline.record import Record
+from flows.stores import tags
 from flows.stores.home import lock
 from flows.stores.mlflow_store import Store
 from flows.study.cells import Cell

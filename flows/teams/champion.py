@@ -6,11 +6,12 @@ import pandas as pd
 from mlflow import MlflowException
 from mlflow.entities.model_registry import ModelVersion
 
-from flows.pipeline import out_folder, tags
+from flows.pipeline import out_folder
 from flows.pipeline.labeled_sets import OWN_COLUMNS, stored_name
 from flows.pipeline.ledger import Ledger, labeled_set_name
 from flows.pipeline.model_folder import IN_FOLDER, read_model_file
 from flows.pipeline.record import Record
+from flows.stores import tags
 from flows.stores.home import lock
 from flows.stores.mlflow_store import CHAMPION, Store
 from flows.teams import registry

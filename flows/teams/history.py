@@ -9,8 +9,8 @@ from typing import Self
 
 from mlflow.entities import Run
 
-from flows.pipeline import tags
 from flows.pipeline.liveness import Status, status_of
+from flows.stores import tags
 from flows.stores.mlflow_store import Store
 
 

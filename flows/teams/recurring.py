@@ -5,10 +5,10 @@ from contextlib import suppress
 from mlflow import MlflowException
 from mlflow.entities import Run
 
-from flows.pipeline import tags
 from flows.pipeline.inputs import read_table
 from flows.pipeline.out_folder import OutFolder
 from flows.settings import RunSettings
+from flows.stores import tags
 from flows.stores.mlflow_store import Store
 from flows.teams.history import targets_of
 from ssl_core.errors import InputError

@@ -9,8 +9,8 @@ from mlflow import MlflowException
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from flows.pipeline import tags
 from flows.pipeline.record import Record
+from flows.stores import tags
 from flows.stores.mlflow_store import Store
 from ssl_core.errors import InputError, unknown_name
 

@@ -1,8 +1,9 @@
 """`keep: N`: remove the bulky artifacts of a job's older runs."""
 
-from flows.pipeline import out_folder, tags
+from flows.pipeline import out_folder
 from flows.pipeline.ledger import Ledger
 from flows.pipeline.record import Record
+from flows.stores import tags
 
 BULKY = {tags.INPUT, tags.ITERATIONS, out_folder.MODEL, out_folder.PREDICTIONS, out_folder.WORKBOOK}
 

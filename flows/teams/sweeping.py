@@ -14,7 +14,8 @@ from prefect.client.schemas.objects import FlowRun
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Crashed, State
 
-from flows.pipeline import liveness, tags
+from flows.pipeline import liveness
+from flows.stores import tags
 from flows.stores.children import WINDOWS, is_running
 from flows.stores.home import lock
 from flows.stores.mlflow_store import Store

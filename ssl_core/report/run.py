@@ -1,10 +1,10 @@
 """A run's `report.html` and its view in a notebook: four answers first, and then what lies behind them."""
 
 import base64
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,6 @@ from ssl_core.report.pages import render_page
 from ssl_core.report.run_figures import class_map, learning_curve, predicted_against_measured
 from ssl_core.report.tables import Entry, Table
 from ssl_core.summary import Summary, summaries
-lazy from ssl_core.result import Result
 
 ROWS_TO_LABEL, SHOWN_FEATURES, SHOWN_CONFUSIONS, MATRIX_CLASSES, PROGRESS_CHARTS = 10, 12, 10, 10, 2
 UNSEEN_CLASS = "(a class with no label)"
@@ -45,17 +44,30 @@ PROGRESS = {
 }
 
 
-def render_run_report(result: Result) -> str:
+class Findings(Protocol):
+    """What a report reads of a `Result`."""
+
+    @property
+    def summary(self) -> Summary: ...
+    @property
+    def assessments(self) -> Sequence[Assessment]: ...
+    @property
+    def histories(self) -> Sequence[list[dict[str, float]]]: ...
+    @property
+    def label_next(self) -> pd.DataFrame: ...
+
+
+def render_run_report(result: Findings) -> str:
     return render_page("run.html", title=result.summary["data"], summary=result.summary, targets=_targets(result))
 
 
-def render_notebook_view(result: Result) -> str:
+def render_notebook_view(result: Findings) -> str:
     """A piece of HTML with its own styles. The picture is an image, which notebooks leave as it is."""
     views = [(target, base64.b64encode(target.picture.svg).decode()) for target in _targets(result)]
     return render_page("notebook.html", views=views)
 
 
-def _targets(result: Result) -> list[TargetReport]:
+def _targets(result: Findings) -> list[TargetReport]:
     return [TargetReport(result, number, summary) for number, summary in enumerate(summaries(result.summary))]
 
 
@@ -63,7 +75,7 @@ def _targets(result: Result) -> list[TargetReport]:
 class TargetReport:
     """The tables and figures of one target. Every score in them that `summary` holds is taken from there."""
 
-    result: Result
+    result: Findings
     number: int
     summary: Summary
 

@@ -10,8 +10,8 @@ import pytest
 from prefect.client.schemas.filters import FlowRunFilter
 from projects import N_GIVEN, N_ROWS, ROOT, SABOTAGED, assays, eventually
 
-from flows.pipeline import tags
 from flows.settings import load_settings
+from flows.stores import tags
 from ssl_core import FewLabelRegressor, read_table, registry
 
 MSSRA = ["run", "assays.csv", "--target", "y", "--method", "mssra", "--set", "max_iter=3", "--out", "out"]

@@ -9,7 +9,7 @@ import pytest
 from mlflow.entities import Metric, Param
 from projects import ROOT
 
-from flows.pipeline import tags
+from flows.stores import tags
 from flows.stores.mlflow_store import Store
 
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"

@@ -15,8 +15,9 @@ import numpy as np
 import pandas as pd
 from projects import Project, assays
 
-from flows.pipeline import tags, tasks
+from flows.pipeline import tasks
 from flows.pipeline.model_folder import IN_FOLDER
+from flows.stores import tags
 from ssl_core import FewLabelClassifier, FewLabelRegressor, registry, save_model
 
 OF_THIS_MACHINE = (tags.OWNER, tags.OUT, tags.FLOW_RUN, tags.ATTEMPT, "mlflow.", "prefect.")

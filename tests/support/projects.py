@@ -20,7 +20,7 @@ from mlflow.tracking._tracking_service import utils as mlflow_utils
 from typer.testing import CliRunner
 
 from flows.cli import app
-from flows.pipeline import tags
+from flows.stores import tags
 from flows.stores.mlflow_store import Store
 
 ROOT = Path(__file__).parents[2]

@@ -13,7 +13,7 @@ from prefect.client.schemas.filters import FlowRunFilter
 from prefect.states import Cancelling, Scheduled
 from projects import SABOTAGED, WEBSOCKET, all_gone, assays, eventually, http_status
 
-from flows.pipeline import tags
+from flows.stores import tags
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from projects import SABOTAGED, assays
 
-from flows.pipeline import tags
 from flows.pipeline.out_folder import OutFolder
+from flows.stores import tags
 
 
 def test_typed_labels_a_second_writer_and_experiments_cost_a_job_nothing(project):

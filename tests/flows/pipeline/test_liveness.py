@@ -6,7 +6,8 @@ import time
 import psutil
 import pytest
 
-from flows.pipeline import liveness, tags
+from flows.pipeline import liveness
+from flows.stores import tags
 from flows.stores.mlflow_store import Store
 from flows.teams.sweeping import mark_killed_runs
 

@@ -8,7 +8,8 @@ from uuid import UUID
 import pytest
 from projects import SABOTAGED, all_gone, eventually, http_status
 
-from flows.pipeline import tags, tasks
+from flows.pipeline import tasks
+from flows.stores import tags
 
 
 @pytest.fixture(scope="session")

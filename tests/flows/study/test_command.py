@@ -7,7 +7,7 @@ from dask_cluster import dask_cluster
 from projects import SABOTAGED, all_gone, assays, free_port
 
 from flows import cluster
-from flows.pipeline import tags
+from flows.stores import tags
 from flows.stores.mlflow_store import Store
 from flows.study.folder import OUR_NAMES
 

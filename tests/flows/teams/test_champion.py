@@ -5,7 +5,7 @@ import mlflow
 import numpy as np
 from projects import assays
 
-from flows.pipeline import tags
+from flows.stores import tags
 
 
 def test_the_alias_moves_only_on_the_evidence_of_new_labels_and_keep_spares_registered_models(project):

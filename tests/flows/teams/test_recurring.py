@@ -9,8 +9,8 @@ from prefect.states import Pending
 from projects import assays
 
 from flows.flow import fill_in
-from flows.pipeline import tags
 from flows.settings import load_settings
+from flows.stores import tags
 from flows.teams.deployments import deployment_of
 
 

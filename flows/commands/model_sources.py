@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from flows.pipeline import out_folder, tags
+from flows.pipeline import out_folder
 from flows.pipeline.model_folder import IN_FOLDER, read_model_file
+from flows.stores import tags
 from ssl_core.errors import InputError
 from ssl_core.serving import ServedModel
 lazy from flows.pipeline.ledger import Ledger  # a folder needs no MLflow, which takes a second to import
