@@ -1,5 +1,6 @@
 """`fewlabel run` and `fewlabel resume`."""
 
+from importlib import import_module
 from pathlib import Path
 
 from flows import progress
@@ -52,6 +53,7 @@ def resume(run_id: str, from_iteration: int | None, out: Path | None = None) -> 
 
 
 def _call_flow(store: Store, settings: RunSettings, resume: str | None = None) -> Ledger:
+    import_module("matplotlib.figure")  # for the report, while Prefect's server is not ready yet
     run_id = fill_in(settings, resume)
     return Ledger(store, store.client.get_run(resume or run_id))
 

@@ -123,7 +123,8 @@ class Ledger(Record):
         with tempfile.TemporaryDirectory() as scratch:
             (folder := Path(scratch, f"{checkpoint.iteration:03}")).mkdir()
             for number, table in labeled_sets.items():
-                table.to_parquet(folder / labeled_set_name(number), index=False)
+                words = [name for name, values in table.items() if values.dtype.kind != "f"]  # readings seldom repeat
+                table.to_parquet(folder / labeled_set_name(number), index=False, use_dictionary=words)
             save_model(checkpoint, folder / CHECKPOINT)
             self._commit_folder(folder, checkpoint)
 

@@ -1,6 +1,6 @@
 """Linear and kernel learners. Their folds share one factorised kernel, and their cost hardly grows with the classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,10 +44,7 @@ class BayesianRidge:
     def fit(self, data: Dataset, tuned: Tuned) -> Fits:
         data = data.at_most(MOST_METRIC_ROWS)
         centre = data.X.mean(axis=0)
-        points, basis = data.X - centre, np.eye(0)
-        if is_wide := points.shape[1] > len(points):  # the folds then share the few directions that the rows span
-            basis, triangle = np.linalg.qr(points.T)
-            points = triangle.T
+        points, basis = _in_their_span(data.X - centre)
 
         def fit_fold(train: Array) -> Model:
             rows, weights = data.distinct(np.flatnonzero(train))
@@ -59,7 +56,7 @@ class BayesianRidge:
             left = np.maximum(y @ y - (moments**2 / (squares + penalties)).sum(axis=1), 1e-12)
             best = np.argmin((len(y) - 1) * np.log(left) + np.log1p(squares / penalties).sum(axis=1))
             coef = axes @ (moments / (squares + penalties[best]))
-            slopes = basis @ coef if is_wide else coef
+            slopes = coef if basis is None else basis @ coef
             return Affine(slopes, mean_label - mean @ coef - centre @ slopes)
 
         return Fits(thread_map(fit_fold, data.train))
@@ -83,8 +80,11 @@ class Logistic:
     C: float = 10.0
 
     def fit(self, data: Dataset, tuned: Tuned) -> Fits:
+        points, basis = _in_their_span(data.X) if isinstance(data.X, np.ndarray) else (data.X, None)
+
         def fit_fold(weights: Array) -> Model:
-            return fit_logistic(data.X, data.y * weights[:, None], self.C, tol=1e-4)
+            model = fit_logistic(points, data.y * weights[:, None], self.C, tol=1e-4)
+            return model if basis is None else replace(model, coef=basis @ model.coef)
 
         return Fits(thread_map(fit_fold, data.fold_weights))
 
@@ -130,6 +130,14 @@ class Student:
             return _kernel_model(rows, y, weights, STUDENT_PENALTY)
 
         return Fits(thread_map(fit_fold, range(len(data.train))))
+
+
+def _in_their_span(points: Array) -> tuple[Array, Array | None]:
+    """Fewer rows than features span few directions, which all folds can share: the rows in those, and their basis."""
+    if points.shape[1] <= len(points):
+        return points, None
+    basis, values, coordinates = np.linalg.svd(points.T, full_matrices=False)
+    return coordinates.T * values, basis
 
 
 def _kernel(points: Matrix, most_landmarks: int, rate: float = RATE) -> Kernel:

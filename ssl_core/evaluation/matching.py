@@ -7,7 +7,7 @@ houses of one district) are held out clump by clump, and those that the blank ro
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.special import bdtr, ndtr
@@ -114,7 +114,7 @@ class _Rows:
         """The squared distances from `rows` to the labels. A column is a feature's position, or one of `names`."""
         if not space:
             return np.abs(squared_distances(*(self.scaling.apply(self.X[of]) for of in (rows, self.labels)))).round(9)
-        return np.sum([self._squares_along(column, rows) for column in space], axis=0)
+        return reduce(np.add, (self._squares_along(column, rows) for column in space))
 
     def _squares_along(self, column: int | str, rows: Array) -> Array:
         if isinstance(column, str):

@@ -24,7 +24,7 @@ lazy from ssl_core.io.formats.sheet_writer import extend_sheet, sheet_cells, wri
 type Part = tuple[Table, pd.DataFrame]
 """Some rows, and as many rows of the columns to add."""
 
-BLOCK_ROWS = 50_000
+BLOCK_ROWS, BLOCK_CELLS = 50_000, 3_000_000
 
 
 @dataclass(frozen=True)
@@ -93,10 +93,10 @@ def _columns(frame: pd.DataFrame) -> list[pa.Array]:
 
 def _runs(parts: Iterator[Part]) -> Iterator[_Run]:
     for table, added in parts:
-        start = 0
+        start, size = 0, min(BLOCK_ROWS, BLOCK_CELLS // table.frame.shape[1])
         for block in table.blocks:
-            for first in range(0, len(block.rows), BLOCK_ROWS):
-                typed = block.part(first, first + BLOCK_ROWS)
+            for first in range(0, len(block.rows), size):
+                typed = block.part(first, first + size)
                 rows = slice(start, start := start + len(typed.rows))
                 yield _Run(typed, table.frame.iloc[rows], _columns(added.iloc[rows]))
 

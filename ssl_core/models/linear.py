@@ -126,6 +126,12 @@ def _minimise(
     X: Matrix, loss: Callable[[Array], Expansion], costs: Array, n_outputs: int, start: LinearModel | None, tol: float
 ) -> LinearModel:
     """The last row of the weights is the bias at the rows' centre, which keeps the problem well conditioned."""
+    if sparse.issparse(X) and 0 < len(used := np.flatnonzero(X.count_nonzero(axis=0))) < X.shape[1] / 2:
+        # A few texts hold few of the words, and the others' weights are 0.
+        start = start and LinearModel(start.coef[used], start.intercept)
+        found, coef = _minimise(X[:, used], loss, costs, n_outputs, start, tol), np.zeros((X.shape[1], n_outputs))
+        coef[used] = found.coef
+        return LinearModel(coef, found.intercept)
     transposed = X.T
     shares = costs / costs.sum()
     centre = transposed @ shares

@@ -89,16 +89,26 @@ def _read_words(table: Table, name: str, task: Task | None, asked: bool) -> tupl
     values, no_bounds = table.frame[name], np.full(len(table.frame), "")
     if types.infer_dtype(values) == "boolean":
         return values.astype(float if task == "regression" else object), no_bounds
-    text = cells.tidy_values(cells.as_cells(values))
+    filled = np.flatnonzero(values.notna())  # most of a target is blank
+    text = cells.tidy_values(cells.as_cells(values.iloc[filled]))
     if text.null_count == len(text):
         return values.mask(values.notna()), no_bounds
+
+    def in_all_rows(found: Array, elsewhere: object) -> Array:
+        spread = np.full(len(values), elsewhere)
+        spread[filled] = found
+        return spread
+
+    def refuse(wrong: Array, fault: str, way_out: str) -> None:
+        _refuse(table, name, in_all_rows(wrong, False), fault, way_out)
+
     if table.uncalculated:
-        _refuse(table, name, cells.matches(text, "^=."), "is a formula with no saved result", RECALCULATE)
+        refuse(cells.matches(text, "^=."), "is a formula with no saved result", RECALCULATE)
     if task == "classification" and asked:
         return values, no_bounds
     plain = cells.strip_bounds(text)
     decimal = cells.decimal_mark(plain) or values.attrs.get(cells.DECIMAL, ".")
-    numbers, bounds = cells.parse_numbers(plain, decimal), np.where(cells.matches(text, "^[<≤]"), "<", no_bounds)
+    numbers, bounds = cells.parse_numbers(plain, decimal), np.where(cells.matches(text, "^[<≤]"), "<", "")
     bounds[cells.matches(text, "^[>≥]")] = ">"
     if cells.is_duration(plain).sum() > cells.is_filled(plain).sum() / 2:
         numbers = cells.parse_durations(plain)
@@ -110,11 +120,11 @@ def _read_words(table: Table, name: str, task: Task | None, asked: bool) -> tupl
         "Put a number there, or leave it blank; --missing VALUE counts such cells as blank. "
         "If the values are classes, pass --task classification."
     )
-    _refuse(table, name, unread, "is not a number", way_out)
-    _refuse(table, name, cells.has_odd_unit(plain), "is in another unit", "Give every value in the same one.")
+    refuse(unread, "is not a number", way_out)
+    refuse(cells.has_odd_unit(plain), "is in another unit", "Give every value in the same one.")
     if task == "classification":  # a method for classes alone
-        _refuse(table, name, bounds != "", "is a limit", way_out)
-    return pd.Series(numbers, values.index, name=name), bounds
+        refuse(bounds != "", "is a limit", way_out)
+    return pd.Series(in_all_rows(numbers, np.nan), values.index, name=name), in_all_rows(bounds, "")
 
 
 def _is_measured(numbers: Array, others: cells.Cells, declared_category: bool) -> bool:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Sequence
+from itertools import batched
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from ssl_core.io import buffers, cells
 from ssl_core.io.formats.objects import MIXED, as_text
 from ssl_core.io.table import CsvStyle
+from ssl_core.utils.parallel import thread_count, thread_map
 
 _OPERAND = r'([\w.,$:%]+|"[^"]*")'
 _FORMULA = "|".join(
@@ -31,16 +33,21 @@ def write_csv(path: Path, runs: Iterable[Sequence[pa.Array]], style: CsvStyle, d
     separator, line_end, nothing = (
         pa.scalar(text, pa.large_string()) for text in (style.separator, style.line_end, "")
     )
-    n_guarded = 0
+
+    def lines_of(columns: Sequence[pa.Array]) -> tuple[bytes, int]:
+        fields, counts = zip(*(_field(column, style.separator, decimal) for column in columns), strict=True)
+        fields = tuple(field.cast(pa.large_string()) for field in fields)
+        lines = pc.binary_join_element_wise(*fields, separator, null_handling="replace")
+        return buffers.content(pc.binary_join_element_wise(lines, nothing, line_end)), sum(counts)
+
+    n_guarded, is_ascii = 0, True
     with path.open("wb") as file:
         file.write(f"sep={style.separator}{style.line_end}".encode() * style.names_separator)
-        for columns in runs:
-            fields, counts = zip(*(_field(column, style.separator, decimal) for column in columns), strict=True)
-            n_guarded += sum(counts)
-            fields = tuple(field.cast(pa.large_string()) for field in fields)
-            lines = pc.binary_join_element_wise(*fields, separator, null_handling="replace")
-            file.write(buffers.content(pc.binary_join_element_wise(lines, nothing, line_end)))
-    if style.encoding != "utf-8":
+        for some in batched(runs, thread_count(), strict=False):
+            for content, count in thread_map(lines_of, some):
+                file.write(content)
+                n_guarded, is_ascii = n_guarded + count, is_ascii and content.isascii()
+    if style.encoding != "utf-8" and not (is_ascii and style.encoding == "ascii"):
         try:
             _recode(path, style.encoding)
         except UnicodeEncodeError:  # by this mark, a spreadsheet in any country knows UTF-8

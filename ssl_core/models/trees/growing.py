@@ -74,7 +74,7 @@ def grow_trees(
             rule,
             int(max_features or len(columns.values)),
             int(max_depth or len(targets)),
-            max(min_leaf, 1e-9 * float(weights.max())),
+            float(max(min_leaf, 1e-9 * weights.max())),  # numba would compile again for an int
             max(min_spread, 1e-7),
             seed,
         )

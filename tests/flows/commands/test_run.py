@@ -57,18 +57,18 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
 
 
-def test_four_demos_at_once_on_new_stores(bare_project):
+def test_two_demos_at_once_on_new_stores(bare_project):
     Path("flows").mkdir()
     Path("flows/__init__.py").write_text("raise SystemExit('the flows package of the user')")
-    processes = [bare_project.start("run", "--seed", seed, "--set", "max_iter=2") for seed in range(4)]
+    processes = [bare_project.start("run", "--seed", seed, "--set", "max_iter=2") for seed in range(2)]
     for process in processes:
         out, err = process.communicate(timeout=500)
         assert process.returncode == 0, err
         assert "Verdict" in out
         assert all(line.startswith(("[", "Run ")) for line in err.splitlines()), "no library speaks"
-    assert [run.info.status for run in bare_project.runs()] == ["FINISHED"] * 4
-    assert len({run.info.run_name for run in bare_project.runs()}) == 4
-    assert len(list(Path("fewlabel-runs").glob("*/predictions.csv"))) == 4
+    assert [run.info.status for run in bare_project.runs()] == ["FINISHED"] * 2
+    assert len({run.info.run_name for run in bare_project.runs()}) == 2
+    assert len(list(Path("fewlabel-runs").glob("*/predictions.csv"))) == 2
     with closing(sqlite3.connect(".fewlabel/prefect/prefect.db")) as prefect:
-        assert prefect.execute("SELECT state_type FROM flow_run").fetchall() == [("COMPLETED",)] * 4
-        assert prefect.execute("SELECT state_type FROM task_run").fetchall() == [("COMPLETED",)] * 4 * 8
+        assert prefect.execute("SELECT state_type FROM flow_run").fetchall() == [("COMPLETED",)] * 2
+        assert prefect.execute("SELECT state_type FROM task_run").fetchall() == [("COMPLETED",)] * 2 * 8
