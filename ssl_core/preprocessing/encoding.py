@@ -71,12 +71,6 @@ class Encoder:
         """The columns that `transform` needs."""
         return tuple(column.name for column in self.columns if column.used)
 
-    @property
-    def blank(self) -> Matrix:
-        """A row with every cell blank, encoded."""
-        names = [column.name for column in self.columns]
-        return self.transform(pd.DataFrame(np.full((1, len(names)), np.nan), columns=names))
-
     def transform(self, X: Any) -> Matrix:
         """Encode new rows of any dtypes. Each is independent of the others, unless a column is in other units."""
         data, numbers, others = self._read(X)

@@ -12,8 +12,9 @@ from projects import ROOT
 from flows.stores import tags
 from flows.stores.mlflow_store import Store
 
-FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
-RUNS = FORMAT_1 / "runs"
+FIXTURES = ROOT / "tests" / "fixtures"
+FORMAT_1 = FIXTURES / "format-1"
+every_format = pytest.mark.parametrize("runs", sorted(FIXTURES.glob("*/runs")), ids=lambda runs: runs.parent.name)
 
 
 def restore(fixture, **other_tags):
@@ -26,14 +27,17 @@ def restore(fixture, **other_tags):
     return run_id
 
 
-def test_a_runs_model_gives_its_intervals(bare_project):
-    bare_project.call("predict", RUNS / "served.fewlabel", RUNS / "artifacts/input/assays.csv", "--out", "answers.csv")
-    pd.testing.assert_frame_equal(pd.read_csv("answers.csv"), pd.read_csv(RUNS / "served.csv"))
+@every_format
+def test_a_runs_model_gives_its_intervals(bare_project, runs):
+    (rows,) = runs.glob("artifacts/input/**/assays.csv")
+    bare_project.call("predict", runs / "served.fewlabel", rows, "--out", "answers.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("answers.csv"), pd.read_csv(runs / "served.csv"))
 
 
-def test_a_half_finished_run_resumes_and_its_champion_is_challenged_after_a_move(project):
-    run_id = restore(RUNS)
-    project.mlflow.log_artifact(run_id, shutil.copy(RUNS / "served.fewlabel", "model.fewlabel"), "model/data")
+@every_format
+def test_a_half_finished_run_resumes_and_its_champion_is_challenged_after_a_move(project, runs):
+    run_id = restore(runs)
+    project.mlflow.log_artifact(run_id, shutil.copy(runs / "served.fewlabel", "model.fewlabel"), "model/data")
     project.mlflow.create_registered_model("assay")
     project.mlflow.create_model_version("assay", f"{project.mlflow.get_run(run_id).info.artifact_uri}/model", run_id)
     project.mlflow.set_registered_model_alias("assay", "champion", "1")
@@ -42,7 +46,7 @@ def test_a_half_finished_run_resumes_and_its_champion_is_challenged_after_a_move
     assert "Iteration 2" not in project.call("resume", run_id, "--out", "out").stderr
     assert sorted(point.step for point in project.mlflow.get_metric_history(run_id, "n_labeled")) == [0, 1, 2, 3, 4]
     last = pd.read_parquet(project.artifact(run_id, "iterations/004/labeled.parquet")).query("_iteration <= 2")
-    stored = pd.read_parquet(RUNS / "artifacts/iterations/002/labeled.parquet")
+    stored = pd.read_parquet(runs / "artifacts/iterations/002/labeled.parquet")
     pd.testing.assert_frame_equal(last.reset_index(drop=True), stored)
     printed = project.call("run", "assays.csv", "--target", "y", "--method", "svr", "--register", "assay").stdout
     assert "version 1 stays the champion: too few new labels, 0" in " ".join(printed.split())

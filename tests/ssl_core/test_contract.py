@@ -336,7 +336,7 @@ def test_sparse_input_is_never_densified(task, name, brief_searches):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < 400 * n_words * 8 / 3
+    assert peak < 400 * n_words * 4, "what one dense copy would take, in single precision"
 
 
 @every_method

@@ -103,7 +103,7 @@ def eventually(check, seconds=180):
     deadline = time.monotonic() + seconds
     while not (answer := check()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.2)
+        time.sleep(0.4)
     return answer
 
 

@@ -30,6 +30,10 @@ def table():
     )
 
 
+def blank_row(encoder):
+    return encoder.transform(pd.DataFrame({column.name: [np.nan] for column in encoder.columns}))
+
+
 def test_new_rows_may_come_in_any_dtype_order_or_spelling(table):
     encoder, matrix = fit_encoder(table)
     drifted = table.assign(
@@ -82,7 +86,7 @@ def test_a_code_is_blank_at_fit_and_in_new_rows_however_many_have_it(table):
     encoder, matrix = fit_encoder(X.assign(mass=X["mass"].mask(X.index >= 30, -200)))
     assert_array_equal(matrix, fit_encoder(X.assign(mass=X["mass"].mask(X.index >= 30)))[1])
     assert "-200 in 'mass'" in encoder.notes[0]
-    assert_allclose(encoder.transform(pd.DataFrame({"mass": [-200], "count": [9999]})), encoder.blank)
+    assert_allclose(encoder.transform(pd.DataFrame({"mass": [-200], "count": [9999]})), blank_row(encoder))
 
 
 def test_a_trend_goes_on_beyond_the_training_range(table):
@@ -134,7 +138,7 @@ def test_the_audit_names_each_unusable_cell(table):
         ("count", Cause.BLANK): [3],
         ("count", Cause.WILD): [4],
     }
-    assert (encoder.transform(new.assign(day=None))[:, 0] == encoder.blank[0, 0]).all()
+    assert (encoder.transform(new.assign(day=None))[:, 0] == blank_row(encoder)[0, 0]).all()
 
 
 @pytest.mark.parametrize(
@@ -180,7 +184,7 @@ def test_a_column_of_vectors_keeps_its_geometry(spell):
     assert encoder.features.kinds == ("vector",) * 3
     assert_allclose(pdist(matrix[:30]) / pdist(vectors), 1 / np.sqrt(vectors.var(axis=0).mean()))
     assert_array_equal(encoder.transform(frame), matrix)
-    assert_array_equal(matrix[30:], encoder.blank)
+    assert_array_equal(matrix[30:], blank_row(encoder))
     with pytest.raises(InputError, match="vectors of 3 numbers, but also one of 2"):
         encoder.transform(pd.DataFrame({"v": [spell(vectors[0, :2])]}))
 

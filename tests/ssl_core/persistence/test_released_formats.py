@@ -9,13 +9,18 @@ import pytest
 
 from ssl_core import load_model, save_model
 
-FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format-1"
-MODELS, SERVED = FORMAT_1 / "models", FORMAT_1 / "served"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+SERVED = FIXTURES / "format-1" / "served"
+MODELS = [
+    pytest.param(file.with_name(f"{name}.fewlabel"), answers, id=f"{file.parts[-3]}-{name}")
+    for file in sorted(FIXTURES.glob("*/models/answers.json"))
+    for name, answers in json.loads(file.read_text()).items()
+]
 
 
-@pytest.mark.parametrize(("name", "expected"), json.loads((MODELS / "answers.json").read_text()).items())
-def test_a_model_gives_the_answers_that_it_gave(name, expected):
-    model, rows = load_model(MODELS / f"{name}.fewlabel"), pd.read_parquet(MODELS / "rows.parquet")
+@pytest.mark.parametrize(("file", "expected"), MODELS)
+def test_a_model_gives_the_answers_that_it_gave(file, expected):
+    model, rows = load_model(file), pd.read_parquet(file.with_name("rows.parquet"))
     answers = model.predict(rows) if model.task == "regression" else model.predict_proba(rows)
     np.testing.assert_allclose(answers, expected, rtol=1e-4, atol=1e-5)
 
