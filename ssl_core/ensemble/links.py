@@ -16,7 +16,7 @@ REACH = 20.0
 TIES_AT_A_LIMIT = 3
 """So many labels at the very least or greatest value show a floor or a ceiling, such as zero sales."""
 KNEE, USUAL_SHARPNESS = 0.05, 1.3
-SHARPNESSES, OFFSET_FACTORS = np.geomspace(0.1, 15, 50), np.linspace(0.4, 2, 17)
+SHARPNESSES, OFFSET_FACTORS = np.geomspace(0.1, 15, 50), np.linspace(-1, 1, 21)
 RARE_SHARE = 0.3
 """Of an even share."""
 MOST_CALIBRATION_ROWS, MOST_CALIBRATION_CELLS = 3000, 100_000
@@ -55,8 +55,8 @@ class Softmax:
 
     Attributes
     ----------
-    priors : (n_classes,) the evidence is how far the shares lie from these, on a scale like the logarithm, which tells
-        a rare class's small shares apart. Without them, it is the shares themselves.
+    priors : (n_classes,) of the labels. With them, the evidence is the shares on a scale like the logarithm, which
+        tells a rare class's small shares apart. A model of format 1 has none, and takes the shares as they are.
     """
 
     sharpness: float
@@ -88,7 +88,7 @@ def calibrate(shares: Array, data: Dataset) -> list[Softmax]:
         scores = sharpness * evidence
         scores -= scores.max(axis=1, keepdims=True)
         likelihoods = np.vecdot(scores, truth)[:, None] + truth @ offsets - np.log(np.exp(scores) @ np.exp(offsets))
-        return counts @ likelihoods - 2 * np.log(sharpness / USUAL_SHARPNESS) ** 2 - 4 * (OFFSET_FACTORS - 1) ** 2
+        return counts @ likelihoods - 2 * np.log(sharpness / USUAL_SHARPNESS) ** 2 - 4 * OFFSET_FACTORS**2
 
     table = np.hstack([log_posterior(sharpness) for sharpness in SHARPNESSES])
     best = zip(*np.divmod(table.argmax(axis=1), len(OFFSET_FACTORS)), strict=True)
@@ -96,4 +96,4 @@ def calibrate(shares: Array, data: Dataset) -> list[Softmax]:
 
 
 def _evidence(shares: Array, priors: Array | None) -> Array:
-    return shares if priors is None else np.arcsinh(shares / KNEE) - np.arcsinh(priors / KNEE)
+    return shares if priors is None else np.arcsinh(shares / KNEE)

@@ -22,7 +22,7 @@ from ssl_core.preprocessing.pipeline import Affine
 from ssl_core.utils.arrays import Array, Matrix, at_most
 from ssl_core.utils.parallel import thread_map
 
-MOST_CANDIDATES = 2000
+MOST_CANDIDATES, TEACHERS_SHRINKAGE = 2000, 0.25
 N_FOLDS, FOLDS_OF_MANY_LABELS, MANY_LABELS = 10, 5, 500
 ALL_TRIED = "every use of the unlabelled rows was tried"
 NOTHING_TO_VALIDATE = "no label could be held out to judge the unlabelled rows by"
@@ -139,6 +139,9 @@ class CommitteeMethod(Method[CommitteeGeometry]):
             return (weights[:, index] * scores.T).T
 
         weights, is_new = arrays["weights"][:-1][folds], np.array([member.name in fits for member in members])
+        if is_classifier(self) and not state.iteration:  # teachers may be chosen boldly, since their student is judged
+            bold = replace(after.prior, shrinkage=after.prior.shrinkage * TEACHERS_SHRINKAGE, least_evidence=0.0)
+            weights = replace(after, prior=bold).weigh(members, by_fold=True)[0, :-1]
         parts = thread_map(weighted_scores, np.flatnonzero(is_new & weights.any(axis=0)).tolist())
         if "scores" in arrays:
             parts.append((weights[:, ~is_new].sum(axis=1) * arrays["scores"].T).T)

@@ -68,7 +68,10 @@ class Stack:
             products /= (1 + sizes / (WILD_ERROR**2 * 2 * (np.median(sizes) or np.inf)))[:, None, None]
         else:  # a rare class's few rows hold most of the errors, so the labels tell less than their number suggests
             balance = data.y.shape[1] * (1 - np.sum(data.y.mean(axis=0) ** 2)) / (data.y.shape[1] - 1)
-            prior = replace(prior, shrinkage=prior.shrinkage / balance, least_evidence=prior.least_evidence * balance)
+            noise = 2 * np.sqrt(data.y.shape[1] - 1) / data.y.shape[1]  # among many classes, a row tells more
+            prior = replace(
+                prior, shrinkage=prior.shrinkage * noise / balance, least_evidence=prior.least_evidence * balance
+            )
         return cls(rows, products, data.weights[rows], draws, prior)
 
     def weigh(self, priors: Array, labels_only: Array, without: Array | None = None) -> tuple[Array, Array]:
