@@ -73,7 +73,7 @@ class AutoClassifier(CommitteeMethod, ClassificationMethod[CommitteeGeometry]):
     members: Sequence[BaseEstimator] | None = None
 
     text_encoding = "all"
-    prior = Prior(shrinkage=30.0, typical=np.mean, least_evidence=2.0)
+    prior = Prior(shrinkage=22.0, typical=np.mean, least_evidence=1.5)
 
     def prepare(self, X: Matrix, features: Features) -> CommitteeGeometry:
         geometry = self._geometry(X, features, with_text_members(CLASSIFIERS, features, has_classes=True))

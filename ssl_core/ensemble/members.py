@@ -36,6 +36,7 @@ CLASSIFIERS = (
     Member("kernel on relevant features", rows.scaled, RelevanceKernel()),
     Member("smooth kernel", rows.compressed, KernelRidge(0.7, 0.3), prior=0.7),
     Member("linear", rows.compressed, Logistic(30.0), prior=0.7),
+    Member("linear on ranks", rows.ranks, Logistic(), prior=0.7),
     Member("kernel on all features", rows.wide_rows, KernelRidge()),
     Member("linear on all features", rows.wide_rows, Logistic()),
     Member("linear on the spectrum's slope", Spectrum(1, corrected=True, n_components=20), Logistic(0.5)),
@@ -43,6 +44,7 @@ CLASSIFIERS = (
     Member("graph", rows.graph, Ridge(0.3), Source.ALL_ROWS),
     Member("graph of angles", rows.angle_graph, Ridge(0.3), Source.ALL_ROWS),
     Member("Gaussian mixtures", rows.mixtures, Ridge(0.3), Source.ALL_ROWS),
+    Member("kernel on a local metric", rows.local_metric, KernelRidge(), Source.ALL_ROWS),
     Member("kernel on components", rows.wide_components, KernelRidge(), Source.ALL_ROWS),
     Member("graph of long reach", rows.far_graph, Ridge(0.05), Source.ALL_ROWS),
 )

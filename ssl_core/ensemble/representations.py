@@ -54,6 +54,13 @@ class Embedding:
         axes = principal_axes(self.points, most)[1]
         return self.then(Affine(axes, -self.points.mean(axis=0) @ axes)).unit()
 
+    def locally_whitened(self) -> Embedding:
+        """Neighbours mostly share a class, so the directions in which they differ most are turned down."""
+        rows = self.points[evenly_spaced(len(self.points), LOCAL_ROWS)]
+        steps = self.points[nearest(rows, self.points, LOCAL_NEIGHBORS + 1)[0]] - rows[:, None]
+        whitener = linalg.inv(spread_of(steps.reshape(-1, rows.shape[1]), LOCAL_SHRINKAGE))
+        return self.then(Affine(np.ascontiguousarray(whitener), 0.0)).unit()
+
 
 class NotApplicableError(Exception):
     """The table lacks the columns that a representation is made of, so its members stay out."""
@@ -187,6 +194,12 @@ def wide_components(sample: Sample) -> Embedding:
     return sample[components]
 
 
+def local_metric(sample: Sample) -> Embedding:
+    if sample.is_wide:
+        raise NotApplicableError
+    return sample[_locally_whitened].locally_whitened()
+
+
 def mixtures(sample: Sample) -> Embedding:
     """Memberships in Gaussian mixtures of several sizes."""
     base = sample[components if sample.is_wide else compressed].components(MIXTURE_COMPONENTS)
@@ -247,11 +260,8 @@ def spread_of(vectors: Array, shrinkage: float) -> Array:
 
 
 def _graphs(sample: Sample) -> tuple[Embedding, Embedding]:
-    """Neighbours mostly share a class, so the directions in which they differ most are turned down first."""
-    base = sample[components]
-    if sample.is_wide:
-        return graph_kernels(base)
-    rows = base.points[evenly_spaced(len(base.points), LOCAL_ROWS)]
-    steps = base.points[nearest(rows, base.points, LOCAL_NEIGHBORS + 1)[0]] - rows[:, None]
-    whitener = linalg.inv(spread_of(steps.reshape(-1, rows.shape[1]), LOCAL_SHRINKAGE))
-    return graph_kernels(base.then(Affine(np.ascontiguousarray(whitener), 0.0)).unit())
+    return graph_kernels(sample[components if sample.is_wide else _locally_whitened])
+
+
+def _locally_whitened(sample: Sample) -> Embedding:
+    return sample[components].locally_whitened()
