@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
 lazy import pandas as pd
 
 from ssl_core.classification.views import Views
@@ -37,9 +38,11 @@ class Committee(Model):
     views: Views | None = None
 
     def predict(self, X: Matrix) -> Array:
+        weights = np.array([[self.weights[name]] for name in self.models])
+
         def answer(rows: Matrix) -> Array:
-            scores = sum(self.weights[name] * self.link.bound(part.predict(rows)) for name, part in self.models.items())
-            return self.link.answer(scores, rows)  # type: ignore[arg-type]
+            scores = self.link.bound(np.array([part.predict(rows) for part in self.models.values()]))
+            return self.link.answer(self.link.mix(scores, weights), rows)
 
         return map_rows(answer, X, block=1024)
 

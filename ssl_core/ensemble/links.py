@@ -13,6 +13,8 @@ from ssl_core.utils.arrays import Array, Matrix, evenly_spaced
 
 REACH = 20.0
 """How far a trend may go on beyond the labels, as a multiple of their range."""
+STRAY = 0.25
+"""How far beyond both the labels and the median member another may answer, as a share of the labels' range."""
 TIES_AT_A_LIMIT = 3
 """So many labels at the very least or greatest value show a floor or a ceiling, such as zero sales."""
 KNEE, USUAL_SHARPNESS = 0.05, 1.3
@@ -25,22 +27,38 @@ MOST_CALIBRATION_ROWS, MOST_CALIBRATION_CELLS = 3000, 100_000
 @stored("rescaling")
 @dataclass(frozen=True)
 class Rescaling:
-    """Members learn a measurement at mean 0 and deviation 1. Their scores are held between `low` and `high`."""
+    """Members learn a measurement at mean 0 and deviation 1. Their scores are held between `low` and `high`.
+
+    On that scale, the labels run from `least` to `most`.
+    """
 
     centre: float
     scale: float
     low: float = -np.inf
     high: float = np.inf
+    least: float = -np.inf
+    most: float = np.inf
 
     @classmethod
     def fit(cls, y: Array) -> Self:
         low, high, span = y.min(), y.max(), np.ptp(y)
         centre, scale = float(y.mean()), float(span * ((y - low) / span).std())
         is_open = np.array([(y == low).sum(), (y == high).sum()]) < TIES_AT_A_LIMIT
-        return cls(centre, scale, *(([low, high] + is_open * [-REACH * span, REACH * span] - centre) / scale).tolist())
+        limits = [low, high] + is_open * [-REACH * span, REACH * span]
+        return cls(centre, scale, *((np.append(limits, [low, high]) - centre) / scale).tolist())
 
     def bound(self, scores: Array) -> Array:
         return scores.clip(self.low, self.high)
+
+    def mix(self, scores: Array, weights: Array) -> Array:
+        """The mean of (n_members, n_rows) scores. No held-out label shows that a member runs away on a far row."""
+        weights, margin = np.broadcast_to(weights, scores.shape), STRAY * (self.most - self.least)
+        far = np.flatnonzero(((scores < self.least - margin) | (scores > self.most + margin)).any(axis=0))
+        if len(far):
+            median = np.quantile(scores[:, far], 0.5, axis=0, weights=weights[:, far], method="inverted_cdf")
+            scores, ends = scores.copy(), (np.minimum(median, self.least), np.maximum(median, self.most))
+            scores[:, far] = scores[:, far].clip(ends[0] - margin, ends[1] + margin)
+        return sum(weights * scores)
 
     def answer(self, scores: Array, X: Matrix | None = None) -> Array:
         return self.centre + self.scale * scores
@@ -66,6 +84,10 @@ class Softmax:
 
     def bound(self, scores: Array) -> Array:
         return scores
+
+    @staticmethod
+    def mix(scores: Array, weights: Array) -> Array:
+        return sum(weights[..., None] * scores)
 
     def answer(self, scores: Array, X: Matrix | None = None) -> Array:
         trust = 1.0 if X is None or self.familiarity is None else self.familiarity.of(X)[:, None]

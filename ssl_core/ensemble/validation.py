@@ -111,7 +111,8 @@ class Validation:
 
     def blend(self, members: Sequence[Member], weights: Array) -> Array:
         """The committee's held-out scores, under the weights of each fold."""
-        return np.einsum("rm,mr...->r...", weights[self.data.held_out.nonzero()[0]], self.scores(members))
+        link = Softmax if self.has_classes else self.rescaling
+        return link.mix(self.scores(members), weights[self.data.held_out.nonzero()[0]].T)
 
     def links(self, scores: Array) -> Sequence[Rescaling | Softmax]:
         """The link for these held-out scores: without each fold and, last, with all."""
