@@ -22,6 +22,7 @@ from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array
 from ssl_core.utils.progress import status_line
 
+LONGEST_WAIT_SECONDS = 86_400
 SUGGESTED = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS_PER_COMMIT = 512
 
@@ -105,6 +106,10 @@ def _prepare_imports() -> None:
     if find_spec("sentence_transformers") is None:
         raise InputError("A pretrained encoder needs the text extra. In fewlabel's folder: pip install '.[text]'")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # Behind a mirror these are often set to decades, and a wait of over 24 days overflows in httpcore2's poll.
+    for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        if os.environ.get(name, "").isdigit():
+            os.environ[name] = str(min(int(os.environ[name]), LONGEST_WAIT_SECONDS))
 
 
 @lru_cache
