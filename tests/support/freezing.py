@@ -47,13 +47,14 @@ def freeze_models(folder):
 def freeze_runs(project, folder):
     assays().to_csv("assays.csv", index=False)
     project.call("run", "--params", project.write(method="m5", out="out"))
-    project.call("predict", "out", "assays.csv", "--out", folder / "served.csv")
+    project.call("predict", "out", "assays.csv", "--out", "served.csv")
+    shutil.copy("served.csv", folder)
     shutil.copy(f"out/model/{IN_FOLDER}", folder / "served.fewlabel")
 
-    def stop_in_the_third(work, before, *, number, iterate=tasks.iterate):
+    def stop_in_the_third(*arguments, number, iterate=tasks.iterate):
         if number == 3:
             raise RuntimeError("stopped")
-        return iterate(work, before, number=number)
+        return iterate(*arguments, number=number)
 
     with patch.object(tasks, "iterate", stop_in_the_third):
         project.call("run", "--params", project.write(method="mssra", params={"max_iter": 4}), code=1)
