@@ -1,6 +1,7 @@
 """From the members' scores to the user's answers: the target's units, or calibrated probabilities."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -58,7 +59,7 @@ class Rescaling:
             median = np.quantile(scores[:, far], 0.5, axis=0, weights=weights[:, far], method="inverted_cdf")
             scores, ends = scores.copy(), (np.minimum(median, self.least), np.maximum(median, self.most))
             scores[:, far] = scores[:, far].clip(ends[0] - margin, ends[1] + margin)
-        return sum(weights * scores)
+        return reduce(np.add, weights * scores)  # in one order, however many rows there are
 
     def answer(self, scores: Array, X: Matrix | None = None) -> Array:
         return self.centre + self.scale * scores
@@ -87,7 +88,7 @@ class Softmax:
 
     @staticmethod
     def mix(scores: Array, weights: Array) -> Array:
-        return sum(weights[..., None] * scores)
+        return reduce(np.add, weights[..., None] * scores)
 
     def answer(self, scores: Array, X: Matrix | None = None) -> Array:
         trust = 1.0 if X is None or self.familiarity is None else self.familiarity.of(X)[:, None]
