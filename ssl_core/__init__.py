@@ -4,6 +4,7 @@ Names load on first use, so that reading a table does not wait for scikit-learn 
 """
 
 from ssl_core.errors import InputError
+from ssl_core.utils.hub import configure_hub
 lazy from ssl_core.classification.auto import AutoClassifier
 lazy from ssl_core.classification.cluster_label import ClusterLabelClassifier
 lazy from ssl_core.classification.co_em_nb import CoEMNaiveBayes
@@ -60,3 +61,5 @@ __all__ = [
     "read_table",
     "save_model",
 ]
+
+configure_hub()

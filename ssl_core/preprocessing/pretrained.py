@@ -22,7 +22,6 @@ from ssl_core.persistence.tags import stored
 from ssl_core.utils.arrays import Array
 from ssl_core.utils.progress import status_line
 
-LONGEST_WAIT_SECONDS = 86_400
 SUGGESTED = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS_PER_COMMIT = 512
 
@@ -45,7 +44,7 @@ class Pretrained:
     @classmethod
     def fit(cls, name: str, texts: list[str]) -> tuple[Self, Array]:
         """The encoder as it is today, and the texts encoded with it."""
-        _prepare_imports()
+        _require_the_extra()
         if (folder := Path(name).expanduser()).is_dir():
             name, revision = str(folder.resolve()), _digest(folder)
         else:
@@ -102,14 +101,9 @@ def _open_cache(revision: str) -> sqlite3.Connection:
     return cache
 
 
-def _prepare_imports() -> None:
+def _require_the_extra() -> None:
     if find_spec("sentence_transformers") is None:
         raise InputError("A pretrained encoder needs the text extra. In fewlabel's folder: pip install '.[text]'")
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    # Behind a mirror these are often set to decades, and a wait of over 24 days overflows in httpcore2's poll.
-    for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
-        if os.environ.get(name, "").isdigit():
-            os.environ[name] = str(min(int(os.environ[name]), LONGEST_WAIT_SECONDS))
 
 
 @lru_cache
@@ -134,7 +128,7 @@ def _digest(folder: Path) -> str:
 
 @lru_cache(maxsize=1)
 def _load(name: str, revision: str) -> sentence_transformers.SentenceTransformer:
-    _prepare_imports()
+    _require_the_extra()
     is_folder = Path(name).is_absolute()
     if is_folder and not (Path(name).is_dir() and _digest(Path(name)) == revision):
         raise InputError(f"The model was trained with the encoder in {name}, which is gone or has changed. Restore it.")
