@@ -1,4 +1,4 @@
-"""The command line, Prefect flows, MLflow tracking and reports. No learning logic."""
+"""The command line, Prefect flows, MLflow tracking and the dashboard. No learning logic."""
 
 import atexit
 import gc

@@ -177,7 +177,7 @@ class Regressor(RegressorMixin, LoopEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² on the rows that have a label."""
-        values = regression_target(y).values
+        values = self.read_target(y).values
         real = ~np.isnan(values)
         weights = None if sample_weight is None else np.asarray(sample_weight)[real]
         return float(r2_score(values[real], self.predict(X)[real], sample_weight=weights))

@@ -85,6 +85,7 @@ class TableEstimator(LoopEstimator):
             encoder=self.encoder,
         )
         self.encoder_, matrix = encode()
+        self.__dict__.pop("feature_names_in_", None)  # of an earlier fit
         if isinstance(X, pd.DataFrame):
             if settled := dict(settle_columns(X, self.encoder_, self.levels_of(X), matrix, target)):
                 self.encoder_, matrix = encode(settled=settled)

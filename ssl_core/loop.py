@@ -217,7 +217,7 @@ def reason_to_stop(
 def drive[GeometryT: Geometry](
     method: Method[GeometryT], geometry: GeometryT, state: State, advance: Callable[[State], State] | None = None
 ) -> State:
-    """Step until the state has a stop reason. The flow passes an `advance` that makes each step a task."""
+    """Step until the state has a stop reason. An `advance` takes the place of the method's own step."""
     with serial_blas():
         while state.stop_reason is None:
             state = advance(state) if advance else method.step(geometry, state)[0]

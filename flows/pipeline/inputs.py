@@ -1,4 +1,4 @@
-"""Read a run's input once, keep a copy of it with the run, and read that copy again."""
+"""Read a run's input once, however many ask for it."""
 
 from dataclasses import replace
 from functools import lru_cache

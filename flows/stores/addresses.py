@@ -68,4 +68,8 @@ def require_reachable(name: str, url: str, fix: str) -> None:
     try:
         socket.create_connection((parts.hostname, parts.port or USUAL_PORTS[scheme]), CONNECT_TIMEOUT_SECONDS).close()
     except (OSError, ValueError) as error:
+        if "@" in parts.path + parts.query + parts.fragment:  # the address and the error may both quote a password
+            raise InputError(
+                f"The {name} server does not answer. In a password, write / as %2F, ? as %3F and # as %23. {fix}"
+            ) from None
         raise InputError(f"The {name} server at {without_credentials(url)} does not answer ({error}). {fix}") from None

@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
-from scipy import sparse
 
 from ssl_core.base import ClassificationMethod
 from ssl_core.classification.balance import assign_balanced, class_priors, class_totals, plausible_shares, shrunk_priors
@@ -18,7 +17,7 @@ from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.pipeline import Pipeline, Steps, transform
 from ssl_core.preprocessing.scaling import column_variances
 from ssl_core.registry import method
-from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.arrays import Array, Matrix, stack_rows
 from ssl_core.utils.parallel import map_rows
 
 MOST_ROWS, MOST_LANDMARKS, WIDTH = 6000, 300, 2.0
@@ -143,9 +142,7 @@ class S3VM(ClassificationMethod[MarginGeometry]):
         if "weights" in state.arrays:
             return LinearModel.of(state.arrays["weights"])
         labels, weights = state.labels[state.labeled], geometry.weights(state)
-        if state.iteration:
-            weights[~state.given] = state.metrics.get("unlabeled_weight", 0)
-        elif not state.given.all():  # a first machine that leant to the largest class would hand it all of U
+        if not state.given.all():  # a first machine that leant to the largest class would hand it all of U
             weights[state.given] /= state.n_classes * class_priors(geometry, state)[labels.astype(np.intp)]
         costs = self.C / geometry.spread * weights[state.labeled]
         return fit_svm(geometry.embed(state.labeled), labels, state.n_classes, costs)
@@ -153,7 +150,7 @@ class S3VM(ClassificationMethod[MarginGeometry]):
     def _switch_labels(self, geometry: MarginGeometry, state: State, is_open: Array) -> State:
         truth, n_open = state.labels[state.given], int(is_open.sum())
         parts = geometry.embed(state.given), geometry.points[is_open]
-        points = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
+        points = stack_rows(*parts)
         weight = self.unlabeled_weight or min(1.0, UNLABELED_TO_LABELED * len(truth) / n_open)
         weight *= GROWTH ** (state.iteration + 1 - self.max_iter)
         costs = self.C / geometry.spread * np.append(geometry.weights(state)[state.given], np.full(n_open, weight))

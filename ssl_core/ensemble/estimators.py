@@ -20,7 +20,7 @@ from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.pipeline import Affine
 from ssl_core.regression.members import member_names
-from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.arrays import Array, Matrix, stack_rows
 from ssl_core.utils.parallel import thread_map
 
 
@@ -51,7 +51,7 @@ class MethodLearner:
     def fit(self, data: Dataset, tuned: Tuned) -> Fits:
         X, features = data.X, data.features
         if data.unlabeled is not None:
-            X = (sparse.vstack if sparse.issparse(X) else np.vstack)([X, data.unlabeled])
+            X = stack_rows(X, data.unlabeled)
         if X.shape[1] != len(features.names):
             features = Features.numbers(f"x{i}" for i in range(X.shape[1]))
         return fit_folds(self.method, self.method.prepare(X, features), data, self.rescaling)

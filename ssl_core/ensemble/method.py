@@ -105,12 +105,14 @@ class CommitteeMethod(Method[CommitteeGeometry]):
 
     def held_out(self, geometry: CommitteeGeometry, state: State) -> HeldOut | None:
         """Each fold's answers are weighted and calibrated without its labels, too."""
+        if _is_constant(state):
+            return None
         validation = self._validation(geometry, state)
         if not (members := validation.tried(self._members(geometry, state, final=True))):
             return None
         data, scores = validation.data, validation.scores(members)
         folds = [Fold(np.flatnonzero(a), np.flatnonzero(b)) for a, b in zip(data.train, data.held_out, strict=True)]
-        joint, alone = (validation.answers(validation.blend(members, each)) for each in validation.weigh(members, True))
+        joint, alone = (validation.answers(validation.blend(members, each)) for each in validation.weigh(members))
         seated = np.flatnonzero(state.arrays["weights"][-1])
         return HeldOut(folds, joint, alone, {members[i].name: validation.answers(scores[i]) for i in seated})
 
@@ -130,7 +132,7 @@ class CommitteeMethod(Method[CommitteeGeometry]):
         members = after.tried(members)
         # Only pseudo-labels that a student will learn from need to be kept apart by fold.
         folds = slice(None) if is_classifier(self) else slice(-1, None)
-        arrays["weights"] = after.weigh(members, by_fold=True)[0]
+        arrays["weights"] = after.weigh(members)[0]
         if not len(candidates):
             return state.advance(arrays=arrays, stop_reason=NO_UNLABELED_ROWS if state.given.all() else ROWS_APART)
 
@@ -141,7 +143,7 @@ class CommitteeMethod(Method[CommitteeGeometry]):
         weights, is_new = arrays["weights"][:-1][folds], np.array([member.name in fits for member in members])
         if is_classifier(self) and not state.iteration:  # teachers may be chosen boldly, since their student is judged
             bold = replace(after.prior, shrinkage=after.prior.shrinkage * TEACHERS_SHRINKAGE, least_evidence=0.0)
-            weights = replace(after, prior=bold).weigh(members, by_fold=True)[0, :-1]
+            weights = replace(after, prior=bold).weigh(members)[0, :-1]
         parts = thread_map(weighted_scores, np.flatnonzero(is_new & weights.any(axis=0)).tolist())
         if "scores" in arrays:
             parts.append((weights[:, ~is_new].sum(axis=1) * arrays["scores"].T).T)

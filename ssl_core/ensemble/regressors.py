@@ -105,6 +105,8 @@ class Warped:
         if data.held_out.any():
             errors = warped[data.held_out.nonzero()[1]] - fits.held_out(data.X, data.held_out)
             errors = np.quantile(errors, np.linspace(0.025, 0.975, 20))
+            if not data.held_out.any(axis=0).all():  # forward in time, their mean is a drift that no fold may know
+                errors -= errors.mean()
         else:
             errors = tuned.get("errors", np.zeros(1))
         outer = np.interp(inner[:, None] + errors, inner, values).mean(axis=1)

@@ -176,14 +176,14 @@ class Spectrum:
 
     def __call__(self, sample: Sample) -> Embedding:
         rows = sample[spectrum].then(ScatterCorrection()) if self.corrected else sample[spectrum]
-        rows = (rows.then(Derivative(self.derivative, SPECTRUM_WINDOW)) if self.derivative else rows).unit()
+        rows = rows.then(Derivative(self.derivative, SPECTRUM_WINDOW)).unit()
         return rows.half_whitened(self.n_components) if self.n_components else rows
 
 
 def components(sample: Sample) -> Embedding:
     """The leading principal components, with any floor of noise turned down."""
     if not sample.is_wide:
-        return sample[numbers].then(fit_denoising(sample[numbers].points, sample.features)).components()
+        return sample[numbers].then(fit_denoising(sample[numbers].points, sample[dense_columns][1])).components()
     leading = unchanged(sample).then(fit_components(sample.X, sample.features, WIDE_COMPONENTS))
     return (leading.then(UnitLength()) if "word" in sample.features.kinds else leading).unit()
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from ssl_core.classification.co_em_nb import CoEMNaiveBayes
 from ssl_core.classification.co_em_svm import CoEMSVM
@@ -20,7 +19,7 @@ from ssl_core.ensemble.text_space import TextSpace
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.pipeline import BLOCK_ROWS, Columns, Steps, transform
-from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.arrays import Array, Matrix, stack_rows
 from ssl_core.utils.parallel import map_rows
 
 MOST_SVM_CLASSES = 5
@@ -117,7 +116,7 @@ class CoEM:
 
     def fit(self, data: Dataset, tuned: Tuned) -> Fits:
         assert data.unlabeled is not None
-        X = (sparse.vstack if sparse.issparse(data.X) else np.vstack)([data.X, data.unlabeled])
+        X = stack_rows(data.X, data.unlabeled)
         derived = data.features.of_kind("embedding", "topic")  # these methods are made for the words themselves
         columns = tuple(view if derived[view].all() else view[~derived[view]] for view in self.views.columns)
         geometry = self.method.prepare_views(X, data.features, replace(self.views, columns=columns))

@@ -102,11 +102,11 @@ class Validation:
         """(n_members, n_answers, ...) in the order of the folds."""
         return np.array([self.state.arrays[f"{member.name}: {HELD_OUT}"] for member in members])
 
-    def weigh(self, members: Sequence[Member], by_fold: bool) -> Array:
-        """(2, n, n_members) the weights, and the labels-only ones: without each fold if asked and, last, with all."""
+    def weigh(self, members: Sequence[Member]) -> Array:
+        """(2, n, n_members) the weights, and the labels-only ones: without each fold and, last, with all."""
         stack = Stack.of(self.scores(members), self.data, self.prior)
         labels_only = np.array([member.source is Source.LABELS for member in members])
-        priors, masks = np.array([member.prior for member in members]), [*(self.data.held_out if by_fold else ()), None]
+        priors, masks = np.array([member.prior for member in members]), [*self.data.held_out, None]
         return np.array([stack.weigh(priors, labels_only, mask) for mask in masks]).swapaxes(0, 1)
 
     def blend(self, members: Sequence[Member], weights: Array) -> Array:

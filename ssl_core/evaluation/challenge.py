@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ssl_core.estimators import TableEstimator
 from ssl_core.models.graph.weights import distinct_rows
+from ssl_core.utils.arrays import stack_rows
 
 FEWEST_NEW_LABELS = 10
 
@@ -53,7 +53,7 @@ def challenge(holder: TableEstimator, X_holder: pd.DataFrame, X: pd.DataFrame, o
 def _added_rows(holder: TableEstimator, X_holder: pd.DataFrame, X: pd.DataFrame) -> np.ndarray:
     """A mask over `X`. Rows are matched by content, as a file may be sorted anew; further copies of one are new."""
     before, now = holder.encode(X_holder), holder.encode(X)
-    stacked = sparse.vstack([before, now], format="csr") if sparse.issparse(now) else np.vstack([before, now])
+    stacked = stack_rows(before, now)
     kinds = distinct_rows(stacked)[0]
     known = np.bincount(kinds[: len(X_holder)], minlength=len(kinds))
     current = kinds[len(X_holder) :]

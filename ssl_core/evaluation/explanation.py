@@ -4,7 +4,6 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 lazy from sklearn.feature_selection import f_classif
 
 from ssl_core.base import Problem
@@ -15,7 +14,7 @@ from ssl_core.preprocessing.decomposition import principal_axes
 from ssl_core.preprocessing.features import Features
 from ssl_core.preprocessing.numbers import with_blanks
 from ssl_core.preprocessing.scaling import Scaling
-from ssl_core.utils.arrays import Array, Matrix, at_most, dense
+from ssl_core.utils.arrays import Array, Matrix, at_most, dense, stack_rows
 lazy from ssl_core.regression.m5 import M5Regressor
 
 MOST_TESTED_COLUMNS, TESTED_CELLS, SCREENING_ROWS = 24, 1200, 2000
@@ -43,7 +42,7 @@ def try_columns(estimator: TableEstimator, problem: Problem, frame: pd.DataFrame
 
     donors = X[np.random.default_rng(0).permutation(len(sample))]
     shuffled = [X * (sources != test) + donors * (sources == test) for test in range(tests[-1] + 1)]
-    importance = changes(sparse.vstack(shuffled, format="csr") if sparse.issparse(X) else np.concatenate(shuffled))
+    importance = changes(stack_rows(*shuffled))
 
     places = pd.Index([column.name for column in encoder.columns]).get_indexer(names)
     variants, rows = np.divmod(np.arange((tests[-1] + 1) * len(sample)), len(sample))

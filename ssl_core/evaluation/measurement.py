@@ -86,6 +86,10 @@ def measure(estimator: TableEstimator, split: Split) -> Measurement:
         "n_labeled": len(split.given),
         "n_unlabeled": len(split.hidden),
     }
+    if answers.ndim == 2:  # a split numbers its classes as they appear, and a scorer such as f1 is of class 1
+        order = estimator.class_order_
+        codes = np.append(order.argsort(), np.arange(len(order), truth.max() + 1))
+        truth, answers = codes[truth.astype(int)], answers[:, order]
     return Measurement(metrics, truth, answers)
 
 

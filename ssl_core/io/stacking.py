@@ -78,7 +78,10 @@ def _renamed(table: Table, known: list[str]) -> Table:
         names.append(name if name in known else match_name(name, free) or name)
         free = [other for other in free if other != names[-1]]
     blocks = tuple(Block(block.cells.rename_columns(names), block.rows) for block in table.blocks)
-    return replace(table, frame=table.frame.set_axis(names, axis=1), blocks=blocks)
+    frame = table.frame.set_axis(names, axis=1)
+    if units := frame.attrs.get(cells.UNITS):
+        frame.attrs |= {cells.UNITS: {names[own.index(name)]: unit for name, unit in units.items()}}
+    return replace(table, frame=frame, blocks=blocks)
 
 
 def _is_zero(name: str, table: Table) -> bool:

@@ -67,7 +67,10 @@ def writer_for(path: Path) -> Callable[[Path, list[str], Table, Iterator[_Run]],
 
 
 def joined(table: Table, added: pd.DataFrame) -> Any:
-    """The rows and columns that `write_table` writes, as a frame: the caller's own kind, or else pandas."""
+    """The rows and columns that `write_table` writes, as a frame: the caller's own kind, or else pandas.
+
+    The caller's own cells stay as they are, even blanks that joined labels have filled.
+    """
     own = table.frame.set_axis(_names(table, table.headings), axis=1) if table.original is None else table.original
     return with_columns(own, _with_files(table, added))
 

@@ -109,11 +109,15 @@ class CategoryCode:
 
     def with_unit(self, column: pd.Series, unit: str) -> pd.Series:
         """Numbers as the levels, such as ``5 mg``, from which a reader took the unit that all new rows share."""
-        values = column.dropna().unique()
-        spellings = {value: (f"{value:g} {unit}", f"{value:g}{unit}", f"{value:g}") for value in values}
-        return column.map(
-            {value: each[self._are_unseen(self._keys([*each])).argmin()] for value, each in spellings.items()}
-        )
+
+        def level(value: float) -> str:
+            value *= 100 if unit == "%" else 1
+            numbers = [n for n in (f"{value:.1f}", f"{value:.2f}") if np.isclose(float(n), value, 1e-9, 0)]
+            forms = ("{0} {1}", "{0}{1}", "{1}{0}", "{1} {0}", "{0}")
+            spellings = [form.format(number, unit) for form in forms for number in (f"{value:g}", *numbers)]
+            return spellings[self._are_unseen(self._keys([*spellings])).argmin()]
+
+        return column.map({value: level(value) for value in column.dropna().unique()})
 
     def _keys(self, values: list[object]) -> list[str]:
         keys = [level_key(value, self.fold_case) for value in values]

@@ -87,7 +87,8 @@ def is_plain_number(dtype: object) -> bool:
 def measure_cells(column: Column, values: pd.Series) -> tuple[Array, cells.Cells]:
     """The column as floats, and the cells that could not be read."""
     if values.dtype.kind == "m":
-        return values.dt.total_seconds().to_numpy(np.float64, na_value=np.nan), []
+        seconds = values.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+        return seconds / 86_400 if column.kind == "date" else seconds, []  # 24:00 makes times of day read as durations
     if column.kind == "number" and types.is_numeric_dtype(values.dtype):
         return values.to_numpy(np.float64, na_value=np.nan), []
     if column.kind == "date" and values.dtype.kind == "M":

@@ -13,7 +13,7 @@ from ssl_core.utils.arrays import Array
 
 YEAR = 365.2425
 LONGEST_TREND = 30 * YEAR
-"""A date that is farther out than this, and than the training dates are wide, is a placeholder."""
+"""A date that is farther out than this, and than `WILD_GAP` times the training range, is a placeholder."""
 
 
 @stored("date_code")

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 lazy from sklearn.linear_model import RidgeCV
 
 from ssl_core.persistence.tags import stored
-from ssl_core.utils.arrays import Array, Matrix, at_most, evenly_spaced
+from ssl_core.utils.arrays import Array, Matrix, at_most, dense, evenly_spaced
 
 OFTEN_BLANK = 0.1
 MOST_COLUMNS = 16
@@ -41,7 +41,7 @@ class Imputer:
     @classmethod
     def fit(cls, X: Matrix, inputs: Array, outputs: Array, blank: Array) -> Self | None:
         """`blank` is rows by `outputs`. None if no estimate beats a constant on rows that are left out."""
-        if not len(inputs) or not len(outputs):
+        if not len(inputs):
             return None
         inputs = at_most(inputs, MOST_INPUTS)
         sample = _cells(X, evenly_spaced(X.shape[0], MOST_ROWS), inputs)
@@ -86,5 +86,4 @@ def with_columns(X: Matrix, columns: Array, values: Array) -> Matrix:
 
 
 def _cells(X: Matrix, rows: slice | Array, columns: Array | list[int]) -> Array:
-    block = X[rows][:, columns]
-    return block.toarray() if sparse.issparse(block) else block
+    return dense(X[rows][:, columns])

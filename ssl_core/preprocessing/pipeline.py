@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy import sparse
 
 from ssl_core.loop import Model
 from ssl_core.persistence.tags import stored
-from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.arrays import Array, Matrix, dense
 from ssl_core.utils.parallel import map_rows
 
 BLOCK_ROWS = 1024
@@ -64,7 +63,7 @@ class Dense:
     """For a block of narrow rows, which may have come sparse."""
 
     def apply(self, X: Matrix) -> Array:
-        return X.toarray() if sparse.issparse(X) else X
+        return dense(X)
 
 
 @stored("columns")

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ssl_core.persistence.tags import stored
 from ssl_core.preprocessing.features import Features
-from ssl_core.utils.arrays import Array, Matrix
+from ssl_core.utils.arrays import Array, Matrix, dense
 
 FEWEST_PIXELS = 16
 PIXEL_RANGE_RATIO = 2.0
@@ -87,4 +87,4 @@ def column_variances(X: Matrix) -> Array:
 
 
 def _as_vector(reduced: Matrix) -> Array:
-    return np.ravel(reduced.toarray() if sparse.issparse(reduced) else reduced)
+    return np.ravel(dense(reduced))

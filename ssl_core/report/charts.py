@@ -122,11 +122,9 @@ def chart(
     title: str,
     series: Sequence[Series],
     x_label: str = "",
-    y_label: str = "",
     *,
     x_scale: Scale = "number",
     y_scale: Scale = "number",
-    height: float = 1.8,
 ) -> Chart:
     """Lines, without the points that lack a value."""
 
@@ -136,9 +134,9 @@ def chart(
             x, y = points[:, np.isfinite(points).all(axis=0)]
             look = {"color": SOFT, "linestyle": "--", "linewidth": 0.9} if one.mark == "guide" else look_of(number)
             axes.plot(x.astype("M8[s]") if x_scale == "time" else x, y, label=label(one.name), **look)
-        label_axes(axes, x_label, y_label, x_scale, y_scale)
+        label_axes(axes, x_label, "", x_scale, y_scale)
 
-    return Chart(title, draw, height)
+    return Chart(title, draw, 1.8)
 
 
 def look_of(number: int) -> dict[str, Any]:

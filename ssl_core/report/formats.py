@@ -61,15 +61,15 @@ def decimals_for(scale: float, digits: int) -> int:
 
 
 def percent(share: float | None, signed: bool = False, decimals: int = 1) -> str:
-    return MISSING if share is None or math.isnan(share) else f"{share:{'+' * signed}z,.{decimals}%}"
+    return MISSING if share is None or not math.isfinite(share) else f"{share:{'+' * signed}z,.{decimals}%}"
 
 
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def listed(items: Iterable[object], most: int = 1000) -> str:

@@ -205,13 +205,11 @@ class TargetReport:
         summary, rows = self.summary, []
         for mean in [*summary["mean"], *(summary["mean_by_group"] or [])]:
             group = as_name(mean["group"]) if "group" in mean else "All rows"
-            row: dict[str, Any] = {summary["mean_by"] or "": group} | (
-                {"Class": str(mean["class"])} if "class" in mean else {}
-            )
+            row: dict[str, Any] = {"": group} | ({"Class": str(mean["class"])} if "class" in mean else {})
             row["Share" if self.has_classes else "Mean"] = Entry(wording.in_units(summary, mean["mean"]))
             row[f"{100 * summary['level']:g}% interval"] = self._interval(mean, "")
             rows.append(row | {"From the labels alone": self._interval(mean, "labels_only_")})
-        return Table.of(pd.DataFrame(rows)).without_repeats()
+        return Table.of(pd.DataFrame(rows).rename(columns={"": summary["mean_by"] or ""})).without_repeats()
 
     @property
     def importance(self) -> list[tuple[str, float, str]]:

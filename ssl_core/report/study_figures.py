@@ -23,6 +23,7 @@ from ssl_core.report.charts import (
     wrap,
 )
 from ssl_core.report.formats import capitalized, metric_name
+from ssl_core.report.study_tables import ratio_name
 
 CHARTED_DATASETS = 60
 DASHES = ("-", "--", "-.", ":")
@@ -112,7 +113,7 @@ def _error_bars(title: str, means: pd.DataFrame, spreads: pd.DataFrame, y_label:
             look |= {"linestyle": dashes, "linewidth": 1, "markersize": 4, "markerfacecolor": face}
             axes.plot(x, means[method], label=label(method), **look)
         label_axes(axes, "Labelled share of the training rows", y_label, y_scale=scale)
-        axes.set_xticks(steps, [f"{100 * ratio:.3g}%" for ratio in means.index])
+        axes.set_xticks(steps, list(map(ratio_name, means.index)))
         axes.set_xlim(-0.35, len(means) - 0.65)
 
     return Chart(title, draw)

@@ -26,3 +26,7 @@ def evenly_spaced(n_rows: int, most: int) -> Array:
 def at_most(rows: Array, most: int) -> Array:
     """All of `rows`, or an evenly spaced sample of them."""
     return rows[evenly_spaced(len(rows), most)]
+
+
+def stack_rows(*parts: Matrix) -> Matrix:
+    return sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)

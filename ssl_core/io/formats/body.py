@@ -142,7 +142,7 @@ def _ends_in_foot(block: Block, is_apart: bool) -> bool:
         if len(filled) > len(words) and re.fullmatch(rf"(?i)({name})[.:]?", label):
             if not values:
                 return any(cell[0] == "=" for cell in filled.values())
-            return is_odd or _agreement(block, values, statistic) >= 0.5
+            return is_odd or _agreement(block, values, statistic) > 0.5
     is_wide = block.cells.num_columns > 2
     if REMARK.match(label) and not label[1:].isdigit():
         return (is_apart and len(values) <= 1) or (not values and (is_odd or (is_wide and len(words) == 1)))

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flows.stores.addresses import move_credentials_to_environment, without_credentials
+from flows.stores.addresses import move_credentials_to_environment, require_reachable, without_credentials
+from ssl_core.errors import InputError
 
 
 @given(st.text(st.characters(codec="utf-8"), min_size=1))
@@ -25,3 +26,10 @@ def test_the_client_finds_the_password_in_a_variable(monkeypatch, uri, bare, var
     monkeypatch.setattr(os, "environ", {})
     assert move_credentials_to_environment(uri) == bare
     assert os.environ[variable] == "p@ss"
+
+
+@pytest.mark.parametrize("password", ["Zx9/k2Qp", "Zx9#k2Qp"])
+def test_a_password_that_breaks_the_address_is_not_shown(password):
+    with pytest.raises(InputError, match="%2F") as refusal:
+        require_reachable("MLflow", f"postgresql://ana:{password}@127.0.0.1/runs", "")
+    assert "Zx9" not in str(refusal.value)

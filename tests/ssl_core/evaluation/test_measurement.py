@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from projects import N_ROWS, assays
 
-from ssl_core import FewLabelRegressor
+from ssl_core import FewLabelClassifier, FewLabelRegressor
 from ssl_core.evaluation.measurement import Protocol, further_scores, measure, task_of_metric
 from ssl_core.evaluation.splits import split_by_ratio
 
@@ -34,3 +34,13 @@ def test_a_scorer_of_scikit_learn_scores_stored_answers():
     assert further_scores(np.array([0.0, 0, 1, 1]), probabilities, ["roc_auc"]) == {"roc_auc": 0.75}
     assert further_scores(np.zeros(3), np.array([1.0, -2, 7]), ["max_error"]) == {"max_error": 7}
     assert [task_of_metric(name) for name in ("max_error", "roc_auc")] == ["regression", "classification"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_stored_answers_number_the_classes_in_sorted_order_whichever_comes_first(seed):
+    table = assays(n_given=N_ROWS)
+    y = (table["y"] > 6).astype(int)
+    split = split_by_ratio(table.drop(columns="y"), y, "classification", 0.5, seed)
+    measured = measure(FewLabelClassifier("gaussian_em"), split)
+    assert measured.truth.tolist() == y.iloc[split.test].tolist()
+    assert np.mean(measured.answers.argmax(axis=1) == measured.truth) > 0.7

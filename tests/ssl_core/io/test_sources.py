@@ -158,3 +158,10 @@ def test_a_saved_table_reads_back_equal(stack, join, tmp_path):
         assert (copy.frame.attrs, copy.row_names([1])) == (table.frame.attrs, table.row_names([1]))
         for fact in ("fingerprint", "notes", "headings", "name", "format", "target", "categories", "style", "sheet"):
             assert getattr(copy, fact) == getattr(table, fact)
+
+
+def test_units_that_differ_between_files_are_never_mixed(stack, join):
+    stacked = stack("x,weight\n1,5 kg\n2,6 kg\n3,7 kg\n", "x,Weight\n4,5000 g\n5,6000 g\n6,7000 g\n")
+    assert stacked.frame["weight"].tolist()[2:4] == ["7 kg", "5000 g"]
+    with pytest.raises(InputError, match="kg"):
+        join("id,x,y\n1,1,5 kg\n2,2,6 kg\n3,3,\n4,5,\n", "id,y\n3,5000 g\n4,7000 g\n", targets=["y"])

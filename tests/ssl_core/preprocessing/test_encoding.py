@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import pdist
 
+from ssl_core import read_table
 from ssl_core.errors import InputError
 from ssl_core.preprocessing.audit import Cause
 from ssl_core.preprocessing.encoding import fit_encoder
@@ -206,3 +207,17 @@ def test_sparse_input_stays_sparse_and_equals_dense(rows):
 def test_views_are_chosen_by_name_pattern_or_position(table):
     encoder, _ = fit_encoder(table)
     assert {encoder.features.sources[i] for i in encoder.select(["CO*", 0])} == {"count", "code", "mass"}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["5%", "10%", "control"], ["$5", "$10", "free"], ["0.5 mg", "1.0 mg", "placebo"], ["9:30", "20:30", "0:00"]],
+)
+def test_a_cell_is_encoded_alike_however_its_new_file_reads_the_column(cells, tmp_path):
+    def read(column):
+        (tmp_path / "rows.csv").write_text("x,dose\n" + "".join(f"{i * 1.1:.1f},{of}\n" for i, of in enumerate(column)))
+        return read_table(tmp_path / "rows.csv")
+
+    encoder, matrix = fit_encoder(read(cells * 10))
+    new = [*cells[:2], *["24:00"] * (":" in cells[0])]
+    assert_allclose(encoder.transform(read(new)), matrix[: len(new)])

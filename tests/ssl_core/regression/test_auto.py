@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_friedman1
 
-from ssl_core import AutoRegressor, MSSRARegressor
+from ssl_core import AutoRegressor, FewLabelRegressor, MSSRARegressor
 from ssl_core.loop import NO_UNLABELED_ROWS
 from ssl_core.regression import auto
 from ssl_core.utils import parallel
@@ -92,3 +92,9 @@ def test_the_number_of_threads_changes_nothing(monkeypatch):
         monkeypatch.setattr(parallel, "thread_count", lambda n_threads=n_threads: n_threads)
         results.append(AutoRegressor().fit(X, blank(truth, 25)).transduction_)
     np.testing.assert_array_equal(*results)
+
+
+def test_a_code_for_missing_is_not_scored():
+    X = np.linspace(0, 1, 40)[:, None]
+    y = np.where(np.arange(40) % 4, 10 + X[:, 0], -999)
+    assert FewLabelRegressor("svr").fit(X, y).score(X, y) > 0.99

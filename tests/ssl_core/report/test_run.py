@@ -70,3 +70,10 @@ def test_a_tiny_or_odd_table_still_gets_a_report(labels):
     html = render_run_report(fill(measurements(len(labels))[0].assign(y=labels), "y", method="mssra"))
     assert "No clear difference" in html
     assert not {"nan", "inf"} & set(html.replace(">", " ").replace("<", " ").replace('"', " ").lower().split())
+
+
+def test_groups_keep_their_column_when_it_is_named_like_ours():
+    X, y = make_blobs(80, centers=2, random_state=0)
+    table = pd.DataFrame(X).add_prefix("x").assign(Class=["upper deck", "lower deck"] * 40)
+    result = fill(table.assign(y=pd.Series(y).map(["no", "yes"].__getitem__)[:40]), "y", by="Class", drop=["Class"])
+    assert "lower deck" in render_run_report(result)

@@ -53,3 +53,9 @@ def test_the_notes_name_the_rows_left_out(load):
 @pytest.mark.parametrize("row", ["# a, b, c, d", "#so", "Subtotal,1,2", "---,---,---", "```"])
 def test_no_row_is_left_out_in_silence(load, row):
     assert "row 6." in load(f"{TOP}{row}\neast,1,1\n").notes[-1]
+
+
+def test_a_person_named_max_is_no_statistic(read):
+    assert (
+        "Max" in read("name,member,age,score\nAnn,1,34,2.5\nBob,0,51,3.1\nCy,1,28,\nEva,0,45,4.2\nMax,1,30,\n")["name"]
+    )
