@@ -78,7 +78,7 @@ class SVRRegressor(SupervisedRegressor):
         return span * weights, float(middle + span * (bias - weights @ centre))
 
 
-@compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
+@compiled(error_model="numpy")  # with fastmath, its last digits would depend on what numba had compiled before it
 def _descend(X: Array, y: Array, costs: Array, epsilon: float) -> tuple[Array, float]:
     """Dual coordinate descent with shrinking (Ho and Lin 2012).
 
