@@ -214,13 +214,11 @@ def reason_to_stop(
     return next((reason for reason, holds in reasons.items() if holds), None)
 
 
-def drive[GeometryT: Geometry](
-    method: Method[GeometryT], geometry: GeometryT, state: State, advance: Callable[[State], State] | None = None
-) -> State:
-    """Step until the state has a stop reason. An `advance` takes the place of the method's own step."""
+def drive[GeometryT: Geometry](method: Method[GeometryT], geometry: GeometryT, state: State) -> State:
+    """Step until the state has a stop reason."""
     with serial_blas():
         while state.stop_reason is None:
-            state = advance(state) if advance else method.step(geometry, state)[0]
+            state = method.step(geometry, state)[0]
     return state
 
 

@@ -48,7 +48,7 @@ def join_labels(table: Table, labels: Table, keys: Sequence[str], targets: Seque
         values = labels.frame[name].reindex(rows).set_axis(frame.index)
         text = labels.typed(name).take(pa.array(rows, mask=rows < 0))
         if own:
-            unit, other = (each.frame.attrs.get(cells.UNITS, {}).get(n) for each, n in [(table, own), (labels, name)])
+            unit, other = table.units.get(own), labels.units.get(name)
             if unit and other and unit != other:
                 raise InputError(f"{own!r} is in {unit}, but {labels.name} gives it in {other}. Use one unit in both.")
             values, text = _filled_in(table, own, values, text, notes)

@@ -79,8 +79,8 @@ def _renamed(table: Table, known: list[str]) -> Table:
         free = [other for other in free if other != names[-1]]
     blocks = tuple(Block(block.cells.rename_columns(names), block.rows) for block in table.blocks)
     frame = table.frame.set_axis(names, axis=1)
-    if units := frame.attrs.get(cells.UNITS):
-        frame.attrs |= {cells.UNITS: {names[own.index(name)]: unit for name, unit in units.items()}}
+    if table.units:
+        frame.attrs |= {cells.UNITS: {names[own.index(name)]: unit for name, unit in table.units.items()}}
     return replace(table, frame=frame, blocks=blocks)
 
 
@@ -98,7 +98,7 @@ def _stacked(name: str, tables: list[Table], markers: Markers) -> pd.Series:
         if name in table.frame or _is_zero(name, table)
     }
     filled = {i: piece for i, piece in pieces.items() if not is_blank(piece)} or pieces
-    units = {tables[i].frame.attrs.get(cells.UNITS, {}).get(name) for i in filled} - {None}
+    units = {tables[i].units.get(name) for i in filled} - {None}
     is_text = any(piece.dtype == "str" for piece in filled.values())
     if is_text or len(units) > 1 or not is_one_kind(list(filled.values()), has_gap=len(filled) < len(tables)):
         filled = {i: read_as_text(table.typed(name), markers) for i, table in enumerate(tables) if name in table.frame}

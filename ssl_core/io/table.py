@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ssl_core.io.cells import UNITS
 from ssl_core.io.formats.objects import as_text
 from ssl_core.io.names import LISTED, find_name
 from ssl_core.io.options import DecimalMark
@@ -179,6 +180,11 @@ class Table(Declared):
         if len({piece.type for piece in pieces}) > 1:
             pieces = [as_text(piece).cast(pa.large_string()) for piece in pieces]
         return pa.chunked_array(pieces)
+
+    @property
+    def units(self) -> dict[str, str]:
+        """By column, the unit that all of its cells were typed with."""
+        return self.frame.attrs.get(UNITS, {})
 
     @property
     def is_workbook(self) -> bool:

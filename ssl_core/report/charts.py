@@ -25,7 +25,7 @@ type Draw = Callable[[Axes], None]
 type Scale = Literal["number", "count", "percent", "time"]
 """How an axis is labelled. A time is in seconds since 1970."""
 
-WIDTH, LINE_HEIGHT = 3.4, 0.135  # inches
+WIDTH, LOW_HEIGHT, LINE_HEIGHT = 3.4, 1.8, 0.135  # inches
 LEGEND_WIDTH, HANDLE_WIDTH, LABEL_WIDTH = 54, 8, 42  # letters
 FONT = "DejaVu Sans"  # it comes with Matplotlib
 INK, SOFT, RULE = "#1b2330", "#5b6675", "#e1e5eb"  # style.css swaps these three in the dark
@@ -136,7 +136,7 @@ def chart(
             axes.plot(x.astype("M8[s]") if x_scale == "time" else x, y, label=label(one.name), **look)
         label_axes(axes, x_label, "", x_scale, y_scale)
 
-    return Chart(title, draw, 1.8)
+    return Chart(title, draw, LOW_HEIGHT)
 
 
 def look_of(number: int) -> dict[str, Any]:

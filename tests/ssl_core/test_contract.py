@@ -21,8 +21,8 @@ from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import check_estimator
 
 from ssl_core import FewLabelClassifier, FewLabelRegressor, InputError, load_model, registry, save_model
-from ssl_core.loop import drive
 from ssl_core.parameters import build_method
+from ssl_core.utils.parallel import serial_blas
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::sklearn.exceptions.ConvergenceWarning")
 
@@ -186,7 +186,11 @@ def test_a_step_is_pure_and_a_stored_state_resumes_bit_for_bit(task, name):
         return load_model(io.BytesIO(stored(replace(after, metrics=dict(after.metrics)))))
 
     problem = resumed.make_problem(X, y)
-    resumed.finalize(problem, drive(problem.method, problem.geometry, problem.start(), step_in_a_new_life))
+    state = problem.start()
+    with serial_blas():
+        while state.stop_reason is None:
+            state = step_in_a_new_life(state)
+    resumed.finalize(problem, state)
     np.testing.assert_array_equal(resumed.transduction_, unbroken.transduction_)
     np.testing.assert_array_equal(answers(resumed, X), answers(unbroken, X))
 
